@@ -1,0 +1,64 @@
+package frame
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// The kinds of error. Test for one with [errors.Is]. The kind decides whether a
+// part is retried, and the exit code.
+var (
+	ErrUsage       = errors.New("the request makes no sense")
+	ErrNotFound    = errors.New("not found")
+	ErrExists      = errors.New("already exists")
+	ErrDenied      = errors.New("access denied")
+	ErrUnsupported = errors.New("not supported")
+	ErrData        = errors.New("bad data")
+	ErrLoss        = errors.New("a value would change")
+	ErrConflict    = errors.New("in use")
+	ErrExhausted   = errors.New("out of disk, memory or time")
+	// ErrUnavailable is the only kind that is worth another try.
+	ErrUnavailable = errors.New("unavailable")
+)
+
+type kindError struct{ kind, cause error }
+
+func (e kindError) Error() string   { return e.cause.Error() }
+func (e kindError) Unwrap() []error { return []error{e.kind, e.cause} }
+
+// Errorf is [fmt.Errorf] for an error of the given kind. The kind adds nothing to the text.
+func Errorf(kind error, format string, args ...any) error {
+	return kindError{kind, fmt.Errorf(format, args...)}
+}
+
+// Unknown is the error for a name that is not among the known ones. It suggests the nearest.
+func Unknown(what, name string, known []string) error {
+	const listed = 12
+	if near, ok := Nearest(name, known); ok {
+		return Errorf(ErrNotFound, "no %s named %q: did you mean %q?", what, name, near)
+	}
+	known = slices.Compact(slices.Sorted(slices.Values(known)))
+	switch {
+	case len(known) == 0:
+		return Errorf(ErrNotFound, "no %s named %q: there are none", what, name)
+	case len(known) > listed:
+		known = append(known[:listed], fmt.Sprintf("and %d more", len(known)-listed))
+	}
+	return Errorf(ErrNotFound, "no %s named %q: there are %s", what, name, strings.Join(known, ", "))
+}
+
+// Nearest finds the known name that name is most likely a misspelling of.
+func Nearest(name string, known []string) (nearest string, found bool) {
+	best := len([]rune(name))/3 + 2
+	for _, candidate := range slices.Sorted(slices.Values(known)) {
+		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
+		if distance < best {
+			best, nearest, found = distance, candidate, true
+		}
+	}
+	return nearest, found
+}

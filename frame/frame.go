@@ -1,0 +1,206 @@
+package frame
+
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// Kind says what a frame's rows are.
+type Kind string
+
+// The kinds of frame.
+const (
+	Table  Kind = "table"
+	Vertex Kind = "vertex"
+	Edge   Kind = "edge"
+)
+
+// Stage orders the work: a target has all vertices and tables before it gets an edge.
+func (k Kind) Stage() int {
+	if k == Edge {
+		return 1
+	}
+	return 0
+}
+
+// Role says what a column is for.
+type Role string
+
+// The roles of a column.
+const (
+	// Value holds a property, or those of its values that have one type.
+	Value Role = ""
+	// ID holds the source's own integer for a vertex, as its key or as an edge's
+	// end. It means something within one load only.
+	ID Role = "id"
+	// EndKey holds the key of an edge's end, and is no property of the edge.
+	EndKey Role = "end"
+	// Labels holds all of a vertex's labels, sorted.
+	Labels Role = "labels"
+	// Nanos is a companion: the 1 to 999 nanoseconds past the value's last
+	// microsecond, or null for none.
+	Nanos Role = "nanos"
+	// Zone is a companion: a zone's name, an offset such as "+05:30", or null for "Z".
+	Zone Role = "zone"
+)
+
+// Companion reports whether the role completes the nearest [Value] column before it.
+func (r Role) Companion() bool { return r == Nanos || r == Zone }
+
+// The names that frames and columns from Neo4j have unless they are renamed.
+const (
+	IDColumn     = "neo4j_id"
+	SourceColumn = "neo4j_source"
+	TargetColumn = "neo4j_target"
+	LabelsColumn = "neo4j_labels"
+	Unlabeled    = "unlabeled"
+)
+
+// Column is one column of a frame. Every column may hold nulls, except in a key or an end.
+type Column struct {
+	Name string `json:"name"`
+	Type Type   `json:"type"`
+	Role Role   `json:"role,omitempty"`
+	// Property is the name that users know a value or companion column by. It
+	// stays when the column is renamed.
+	Property string `json:"property,omitempty"`
+	// Native is the type as its first source called it, such as "VARCHAR(40)".
+	Native string `json:"native,omitempty"`
+}
+
+// End says which vertex one end of an edge is.
+type End struct {
+	Frame string `json:"frame"`
+	// Columns are the edge frame's columns that hold that frame's key, in the key's order.
+	Columns []string `json:"columns"`
+}
+
+// Frame describes a set of rows and what they mean. Its JSON form is the catalog
+// entry that is stored with the rows.
+type Frame struct {
+	Name    string   `json:"name"`
+	Kind    Kind     `json:"kind"`
+	Columns []Column `json:"columns"`
+
+	// Key names the columns that are unique and not null. Vertex frames have
+	// one, and tables may.
+	Key []string `json:"key,omitempty"`
+	// Match names the properties that a row is known by from one load to the
+	// next, where the key cannot serve: on edges, and where the key is an [ID].
+	Match []string `json:"match,omitempty"`
+
+	// Labels are those that the frame was made for.
+	Labels []string `json:"labels,omitempty"`
+	// Riders are further labels on its vertices: markers and unselected ones.
+	Riders []string `json:"riders,omitempty"`
+	// Common are the labels and riders that every vertex has. For the others, see the [Labels] column.
+	Common []string `json:"common,omitempty"`
+	// Copies marks the frame-per-label layout, where a vertex or an edge may be in other frames too.
+	Copies bool `json:"copies,omitempty"`
+
+	// Type is an edge frame's relationship type.
+	Type   string `json:"type,omitempty"`
+	Source End    `json:"source,omitzero"`
+	Target End    `json:"target,omitzero"`
+
+	// Wanted is the name that was asked for, if the target had to give another.
+	Wanted string `json:"wanted,omitempty"`
+	// Origin is a digest of the source and selection that made the frame.
+	Origin string `json:"origin,omitempty"`
+
+	// What follows is about one transfer, and is not stored.
+
+	// Rows and Bytes are estimates. Zero may mean unknown.
+	Rows  int64 `json:"rows,omitempty"`
+	Bytes int64 `json:"bytes,omitempty"`
+	// Notes explain the frame's shape to the user.
+	Notes []string `json:"notes,omitempty"`
+	// Spec is the source's own note on how to read the frame. It holds no secret.
+	Spec []byte `json:"spec,omitempty"`
+}
+
+// Definition is the frame without what only one transfer needs.
+func (f Frame) Definition() Frame {
+	f.Rows, f.Bytes, f.Notes, f.Spec = 0, 0, nil, nil
+	return f
+}
+
+// Schema is the Arrow schema of the frame's batches.
+func (f Frame) Schema() *arrow.Schema {
+	fields := make([]arrow.Field, len(f.Columns))
+	for i, c := range f.Columns {
+		fields[i] = arrow.Field{Name: c.Name, Type: c.Type.Arrow(), Nullable: true}
+	}
+	return arrow.NewSchema(fields, nil)
+}
+
+// Column finds a column by name.
+func (f Frame) Column(name string) (Column, bool) {
+	return find(f.Columns, func(c Column) bool { return c.Name == name })
+}
+
+// LabelsColumn finds the column that lists each vertex's labels.
+func (f Frame) LabelsColumn() (Column, bool) {
+	return find(f.Columns, func(c Column) bool { return c.Role == Labels })
+}
+
+// ColumnNames lists the columns' names in order.
+func (f Frame) ColumnNames() []string {
+	names := make([]string, len(f.Columns))
+	for i, c := range f.Columns {
+		names[i] = c.Name
+	}
+	return names
+}
+
+// KeyedByID reports whether the frame's key is an [ID], which no other load may match on.
+func (f Frame) KeyedByID() bool {
+	if len(f.Key) != 1 {
+		return false
+	}
+	key, _ := f.Column(f.Key[0])
+	return key.Role == ID
+}
+
+// Ends returns an edge frame's source and target, and nothing for other frames.
+func (f Frame) Ends() []End {
+	if f.Kind != Edge {
+		return nil
+	}
+	return []End{f.Source, f.Target}
+}
+
+// Tags lists every label or relationship type that the frame's rows may have.
+func (f Frame) Tags() []string {
+	if f.Type != "" {
+		return []string{f.Type}
+	}
+	return slices.Concat(f.Labels, f.Riders)
+}
+
+// AnswersTo reports whether a user who writes name means some of the frame's rows.
+func (f Frame) AnswersTo(name string) bool {
+	return f.Name == name || slices.Contains(f.Tags(), name)
+}
+
+// Find looks a frame up by name.
+func Find(frames []Frame, name string) (Frame, bool) {
+	return find(frames, func(f Frame) bool { return f.Name == name })
+}
+
+// Names lists the frames' names in order.
+func Names(frames []Frame) []string {
+	names := make([]string, len(frames))
+	for i, f := range frames {
+		names[i] = f.Name
+	}
+	return names
+}
+
+func find[T any](items []T, match func(T) bool) (found T, ok bool) {
+	if i := slices.IndexFunc(items, match); i >= 0 {
+		return items[i], true
+	}
+	return found, false
+}

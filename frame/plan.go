@@ -1,0 +1,112 @@
+package frame
+
+import "slices"
+
+// Mode says how a load treats what the target already holds.
+type Mode string
+
+// The modes.
+const (
+	// Create refuses a frame or label that is there.
+	Create Mode = "create"
+	// Append adds rows. A known key is a duplicate.
+	Append Mode = "append"
+	// Upsert sets the load's properties on the rows that match, and adds the
+	// others. Edges with no key replace those between the same ends.
+	Upsert Mode = "upsert"
+	// Update sets the load's properties on the rows that match, and skips the others.
+	Update Mode = "update"
+	// Replace swaps frames, and retires those that the same origin made before.
+	Replace Mode = "replace"
+)
+
+// Modes lists every mode.
+var Modes = []Mode{Create, Append, Upsert, Update, Replace}
+
+// Merges reports whether the mode changes rows that are there.
+func (m Mode) Merges() bool { return m == Upsert || m == Update }
+
+// Keeps reports whether the mode loads into frames that are there.
+func (m Mode) Keeps() bool { return m == Append || m.Merges() }
+
+// OnDuplicate says what becomes of a row whose key is known.
+type OnDuplicate string
+
+// The policies for duplicates. The zero value is DuplicateError.
+const (
+	DuplicateError    OnDuplicate = "error"     // reject it
+	DuplicateSkip     OnDuplicate = "skip"      // keep the first
+	DuplicateSkipSame OnDuplicate = "skip-same" // skip it if all its values are the same, else reject it
+)
+
+// DuplicatePolicies lists every policy for duplicates.
+var DuplicatePolicies = []OnDuplicate{DuplicateError, DuplicateSkip, DuplicateSkipSame}
+
+// OnMissing says what becomes of an edge whose end is no known vertex.
+type OnMissing string
+
+// The policies for missing ends. The zero value is MissingError.
+const (
+	MissingError  OnMissing = "error"  // reject the edge
+	MissingSkip   OnMissing = "skip"   // skip the edge
+	MissingCreate OnMissing = "create" // add a vertex with just its key
+)
+
+// MissingPolicies lists every policy for missing ends.
+var MissingPolicies = []OnMissing{MissingError, MissingSkip, MissingCreate}
+
+// Plan is what a target is asked to load. It is plain data.
+type Plan struct {
+	// ID is the same for every attempt at one load.
+	ID string `json:"id"`
+	// Namespace is where the frames go. Empty means the target's default.
+	Namespace   string      `json:"namespace,omitempty"`
+	Mode        Mode        `json:"mode"`
+	OnDuplicate OnDuplicate `json:"on_duplicate,omitempty"`
+	OnMissing   OnMissing   `json:"on_missing,omitempty"`
+	// Force lets Replace drop other frames that are in the way, such as edges of a replaced vertex frame.
+	Force bool `json:"force,omitempty"`
+	// Origin is the [Frame.Origin] of the frames, which may be none.
+	Origin string  `json:"origin,omitempty"`
+	Frames []Frame `json:"frames"`
+	// Notes tell the user what else the load will do.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Check refuses a plan that no target could carry out, or that needs a mode which
+// this one lacks. Existing frames may serve as the ends of the plan's edges.
+func (p Plan) Check(target Traits, existing ...Frame) error {
+	switch {
+	case !slices.Contains(Modes, p.Mode):
+		return Errorf(ErrUsage, "no mode named %q: there are %v", p.Mode, Modes)
+	case !slices.Contains(target.Modes, p.Mode):
+		return Errorf(ErrUnsupported, "%s has no %s mode: it has %v", target.Name, p.Mode, target.Modes)
+	case p.OnDuplicate != "" && !slices.Contains(DuplicatePolicies, p.OnDuplicate):
+		return Errorf(ErrUsage, "no policy for duplicates named %q: there are %v", p.OnDuplicate, DuplicatePolicies)
+	case p.OnMissing != "" && !slices.Contains(MissingPolicies, p.OnMissing):
+		return Errorf(ErrUsage, "no policy for missing ends named %q: there are %v", p.OnMissing, MissingPolicies)
+	}
+	if err := Validate(p.Frames, existing...); err != nil {
+		return err
+	}
+	for _, f := range p.Frames {
+		if err := p.checkIdentity(f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p Plan) checkIdentity(f Frame) error {
+	for _, end := range f.Ends() {
+		column, _ := f.Column(end.Columns[0])
+		if _, loaded := Find(p.Frames, end.Frame); !loaded && column.Role == ID {
+			return Errorf(ErrUsage, "frame %q cannot join %q from another load: ids mean something within one load only", f.Name, end.Frame)
+		}
+	}
+	known := len(f.Match) > 0 || len(f.Key) > 0 && !f.KeyedByID() || f.Kind == Edge && p.Mode == Upsert
+	if p.Mode.Merges() && !known {
+		return Errorf(ErrUsage, "%s needs a key to know the rows of %q by: add --key %s=PROPERTY", p.Mode, f.Name, f.Name)
+	}
+	return nil
+}

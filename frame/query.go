@@ -1,0 +1,57 @@
+package frame
+
+import (
+	"iter"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// Language is a query language.
+type Language string
+
+// The query languages.
+const (
+	Cypher Language = "cypher"
+	SQL    Language = "sql"
+)
+
+// Query is a query that a user wrote.
+type Query struct {
+	Language Language `json:"language"`
+	Text     string   `json:"text"`
+	// Params are Go values, by name.
+	Params map[string]any `json:"params,omitempty"`
+}
+
+// Answer is a query's result as Go values, for people to read. Besides the values
+// of frames it may hold maps, and lists of mixed types.
+type Answer struct {
+	Columns []string
+	// Rows can be read once.
+	Rows iter.Seq2[[]any, error]
+	// Hints are warnings about the query, such as a label that nothing has.
+	Hints []string
+	// Close frees the answer, whether or not its rows were read.
+	Close func()
+}
+
+// RowsOf reads batches row by row, with a function such as [Fields.Row].
+func RowsOf(batches iter.Seq2[arrow.RecordBatch, error], read func(arrow.RecordBatch, int) ([]any, error)) iter.Seq2[[]any, error] {
+	return Stream(func(emit func([]any) error) error {
+		for batch, err := range batches {
+			if err != nil {
+				return err
+			}
+			for i := range int(batch.NumRows()) {
+				row, err := read(batch, i)
+				if err != nil {
+					return err
+				}
+				if err := emit(row); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}

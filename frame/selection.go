@@ -1,0 +1,104 @@
+package frame
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Selection says which part of a source is wanted. The zero value is all of it. A
+// source refuses, with [ErrUnsupported], whatever it cannot honour.
+type Selection struct {
+	// Namespace is where the frames are, in a source that has namespaces.
+	Namespace string `json:"namespace,omitempty"`
+	// Vertices are labels, Edges are relationship types; frames' names work too.
+	// Once any of the three lists has a name, only what is named is selected, and
+	// the vertices at the ends of its edges.
+	Vertices []string `json:"vertices,omitempty"`
+	Edges    []string `json:"edges,omitempty"`
+	Tables   []string `json:"tables,omitempty"`
+	// KeyOnlyEnds brings only the keys of end vertices that are not named.
+	KeyOnlyEnds bool `json:"key_only_ends,omitempty"`
+	// Exclude leaves out "Name", with its edges, "Name.property" or "*.property".
+	Exclude []string `json:"exclude,omitempty"`
+	// Where holds a condition for a label, type or table, in the source's own
+	// language. The edges of a vertex that fails it are left out too.
+	Where map[string]string `json:"where,omitempty"`
+	// Keys names the properties that rows of a label, type or table are known by.
+	Keys map[string][]string `json:"keys,omitempty"`
+	// Query selects a query's result instead.
+	Query Query `json:"query,omitzero"`
+
+	// MarkerLabels are labels that get no frame and merge none.
+	MarkerLabels []string `json:"marker_labels,omitempty"`
+	// FramePerLabel gives each label a frame, and copies a vertex into each of its own.
+	FramePerLabel bool `json:"frame_per_label,omitempty"`
+
+	// Sample takes that many rows of each frame, and the ends of those edges.
+	Sample int `json:"sample,omitempty"`
+	// Estimate asks for a quick description, from counts and samples, that will not be read.
+	Estimate bool `json:"estimate,omitempty"`
+}
+
+// ResultFrame is the name of the table that holds a query's result.
+const ResultFrame = "result"
+
+// All reports whether the selection names no label, type or table.
+func (s Selection) All() bool { return len(s.Vertices)+len(s.Edges)+len(s.Tables) == 0 }
+
+// Excludes reports whether a label, type or table is left out.
+func (s Selection) Excludes(name string) bool { return slices.Contains(s.Exclude, name) }
+
+// ExcludesProperty reports whether a property is left out of rows that have any of the names.
+func (s Selection) ExcludesProperty(property string, names ...string) bool {
+	return s.Excludes("*."+property) || slices.ContainsFunc(names, func(name string) bool { return s.Excludes(name + "." + property) })
+}
+
+// Known is the names that a source has, to check a selection against.
+type Known struct{ Vertices, Edges, Tables, Properties []string }
+
+// Check refuses a name in the selection that the source lacks, and suggests the nearest.
+func (s Selection) Check(known Known) error {
+	const anything = "label, type or table"
+	names := slices.Concat(known.Vertices, known.Edges, known.Tables)
+	for _, list := range []struct {
+		what         string
+		given, known []string
+	}{
+		{"label", slices.Concat(s.Vertices, s.MarkerLabels), known.Vertices},
+		{"relationship type", s.Edges, known.Edges},
+		{"table", s.Tables, known.Tables},
+		{anything, slices.Sorted(maps.Keys(s.Where)), names},
+		{anything, slices.Sorted(maps.Keys(s.Keys)), names},
+	} {
+		for _, name := range list.given {
+			if !slices.Contains(list.known, name) {
+				return Unknown(list.what, name, list.known)
+			}
+		}
+	}
+	for _, entry := range s.Exclude {
+		if err := checkExclusion(entry, names, known.Properties); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkExclusion tries every owner, since names and properties may hold dots themselves.
+func checkExclusion(entry string, names, properties []string) error {
+	if slices.Contains(names, entry) {
+		return nil
+	}
+	owner, _, _ := strings.Cut(entry, ".")
+	err := Unknown("label, type or table", owner, names)
+	for _, name := range append([]string{"*"}, names...) {
+		if property, ok := strings.CutPrefix(entry, name+"."); ok {
+			if slices.Contains(properties, property) {
+				return nil
+			}
+			err = Unknown("property", property, properties)
+		}
+	}
+	return err
+}

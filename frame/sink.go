@@ -1,0 +1,129 @@
+package frame
+
+import (
+	"context"
+	"maps"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// Sink is somewhere that frames go.
+type Sink interface {
+	// Traits says what the target can do and hold.
+	Traits() Traits
+	// Fit returns the plan as the target would carry it out, or the reason why it
+	// would not. It may rename frames and columns, but keeps their order and
+	// types. It changes nothing in the target.
+	Fit(ctx context.Context, plan Plan) (Plan, error)
+	// Begin starts the load of a fitted plan, or attaches to the unfinished load
+	// that has its ID. The load hands each row that the target sets aside to
+	// reject, and fails with any error that reject returns.
+	Begin(ctx context.Context, plan Plan, reject func(Reject) error) (Load, error)
+}
+
+// Traits is what a target declares about itself.
+type Traits struct {
+	// Name is what messages call the target, such as "the store".
+	Name  string
+	Modes []Mode
+	// Atomic says that a load which does not commit leaves the target as it was.
+	Atomic bool
+	// Positions says that a chunk and its cursor are stored together or not at
+	// all. Without it, a write of unknown outcome fails the transfer.
+	Positions bool
+	// Risk tells whether the target may change values of a column. Nil says that it holds everything.
+	Risk func(Column) (Risk, bool)
+}
+
+// Risk is a way in which a target changes some values.
+type Risk struct {
+	// Kind is the word that accepts the loss, such as "float32" or "zone".
+	Kind string
+	// Reason completes "the target …", such as "has no 64-bit float".
+	Reason string
+	// Count counts the values in a column that would change.
+	Count func(arrow.Array) int
+}
+
+// Load is one transfer into a target. Claim and Write may overlap for different
+// parts; no other calls overlap. It ends with a Commit that succeeds, Abort or
+// Close; after that, Abort and Close do nothing.
+type Load interface {
+	// Claim returns where a part stands, and makes earlier cursors of it fail with [ErrConflict].
+	Claim(ctx context.Context, part Part) (Cursor, error)
+	// Write stores a chunk, and returns the cursor after it. It does not keep the chunk.
+	Write(ctx context.Context, at Cursor, chunk Chunk) (Cursor, error)
+	// Seal says that every part of a stage is written. It is called for stage 0, then 1.
+	Seal(ctx context.Context, stage int) error
+	// Commit publishes the load.
+	Commit(ctx context.Context) (Outcome, error)
+	// Abort discards the load. If the target cannot, the error says what stands.
+	Abort(ctx context.Context) error
+	// Close lets go of the load, and leaves it to be attached to again.
+	Close() error
+}
+
+// MendableLoad is a load that can be completed from a [LiveSource], after its
+// edges are written and before they are sealed.
+type MendableLoad interface {
+	Load
+	// MissingEnds lists the ids that edges refer to and a vertex frame keyed by [ID] lacks.
+	MissingEnds(ctx context.Context, frame string) ([]int64, error)
+	// SkipEdges drops the edges of those vertices, and counts them as skipped.
+	SkipEdges(ctx context.Context, frame string, ids []int64) error
+}
+
+// Counts accounts for a frame's rows. Once a load commits, Produced is the sum of the rest.
+type Counts struct {
+	Produced int64 `json:"produced"`
+	Written  int64 `json:"written"`
+	Merged   int64 `json:"merged"`
+	Skipped  int64 `json:"skipped"`
+	Rejected int64 `json:"rejected"`
+}
+
+// Plus is the sum of two counts.
+func (c Counts) Plus(d Counts) Counts {
+	return Counts{c.Produced + d.Produced, c.Written + d.Written, c.Merged + d.Merged, c.Skipped + d.Skipped, c.Rejected + d.Rejected}
+}
+
+// Balanced reports whether every row is accounted for.
+func (c Counts) Balanced() bool { return c.Produced == c.Written+c.Merged+c.Skipped+c.Rejected }
+
+// Tally holds counts by frame.
+type Tally map[string]Counts
+
+// Add adds to one frame's counts.
+func (t Tally) Add(frame string, c Counts) { t[frame] = t[frame].Plus(c) }
+
+// Outcome is what a committed load did.
+type Outcome struct {
+	Counts Tally
+	// Notes tell the user of anything else, such as frames that were retired.
+	Notes []string
+}
+
+// Cursor is where a part stands in a load.
+type Cursor struct {
+	Part string `json:"part"`
+	// Claim counts the part's claims, and Chunks the chunks that were written.
+	Claim    int64    `json:"claim"`
+	Chunks   int64    `json:"chunks"`
+	Position Position `json:"position,omitempty"`
+	Done     bool     `json:"done,omitempty"`
+	Counts   Tally    `json:"counts,omitempty"`
+}
+
+// After is the cursor once chunk is written. It counts the rows that the chunk
+// produced and rejected; the target adds what it did with the others.
+func (c Cursor) After(chunk Chunk) Cursor {
+	counts := Tally{}
+	maps.Copy(counts, c.Counts)
+	for _, b := range chunk.Batches {
+		counts.Add(b.Frame, Counts{Produced: b.Rows.NumRows()})
+	}
+	for _, r := range chunk.Rejects {
+		counts.Add(r.Frame, Counts{Produced: 1, Rejected: 1})
+	}
+	return Cursor{Part: c.Part, Claim: c.Claim, Chunks: c.Chunks + 1, Position: chunk.Next, Done: chunk.Last, Counts: counts}
+}

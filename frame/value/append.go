@@ -1,0 +1,140 @@
+package value
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+)
+
+// The widest values that columns hold.
+const (
+	maxDateYear        = 5_000_000
+	maxDateTimeYear    = 290_000
+	maxDurationSeconds = math.MaxInt64/int64(time.Second) - 1
+	secondsPerDay      = 86_400
+)
+
+// Check refuses a value that no column can hold.
+func Check(v any) error {
+	switch v := v.(type) {
+	case string:
+		if !utf8.ValidString(v) {
+			return errors.New("the text is not UTF-8")
+		}
+	case []any:
+		for _, item := range v {
+			if err := Check(item); err != nil {
+				return err
+			}
+		}
+	case Date:
+		return checkYear(v, v.Year(), maxDateYear)
+	case LocalDateTime:
+		return checkYear(v, v.Year(), maxDateTimeYear)
+	case DateTime:
+		return checkYear(v, v.Year(), maxDateTimeYear)
+	case Duration:
+		if beyond(v.Months, math.MaxInt32) || beyond(v.Days, math.MaxInt32) || beyond(v.Seconds, maxDurationSeconds) {
+			return fmt.Errorf("%s is too long: a duration holds 2^31 months, 2^31 days, and 292 years in hours, minutes and seconds", v)
+		}
+	}
+	return nil
+}
+
+func checkYear(v fmt.Stringer, year int, limit int64) error {
+	if beyond(int64(year), limit) {
+		return fmt.Errorf("%s is outside the years -%d to %d", v, limit, limit)
+	}
+	return nil
+}
+
+func beyond(n, limit int64) bool { return n > limit || n < -limit }
+
+// Append adds a checked value to a builder of its type, and returns about how
+// many bytes that took. It drops what companion columns are for.
+func Append(b array.Builder, v any) int {
+	switch v := v.(type) {
+	case nil:
+		b.AppendNull()
+	case int64:
+		b.(*array.Int64Builder).Append(v)
+	case string:
+		b.(*array.StringBuilder).Append(v)
+		return 4 + len(v)
+	case float64:
+		b.(*array.Float64Builder).Append(v)
+	case bool:
+		b.(*array.BooleanBuilder).Append(v)
+		return 1
+	case uint64:
+		b.(*array.Uint64Builder).Append(v)
+	case float32:
+		b.(*array.Float32Builder).Append(v)
+	case JSON:
+		return Append(b, string(v))
+	case []byte:
+		b.(*array.BinaryBuilder).Append(v)
+		return 4 + len(v)
+	case Decimal:
+		b.(*array.Decimal128Builder).Append(v.Unscaled)
+		return 16
+	case []any:
+		return appendList(b.(*array.ListBuilder), v)
+	case Point:
+		appendPoint(b.(*array.StructBuilder), v)
+		return 28
+	default:
+		appendTemporal(b, v)
+	}
+	return 8
+}
+
+func appendList(b *array.ListBuilder, list []any) int {
+	b.Append(true)
+	size := 4
+	for _, item := range list {
+		size += Append(b.ValueBuilder(), item)
+	}
+	return size
+}
+
+func appendPoint(b *array.StructBuilder, p Point) {
+	b.Append(true)
+	b.FieldBuilder(0).(*array.Int32Builder).Append(p.SRID)
+	Append(b.FieldBuilder(1), p.X)
+	Append(b.FieldBuilder(2), p.Y)
+	if p.HasZ {
+		Append(b.FieldBuilder(3), p.Z)
+	} else {
+		b.FieldBuilder(3).AppendNull()
+	}
+}
+
+func appendTemporal(b array.Builder, v any) {
+	switch v := v.(type) {
+	case Date:
+		year, month, day := v.Date()
+		midnight := time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
+		b.(*array.Date32Builder).Append(arrow.Date32(midnight.Unix() / secondsPerDay))
+	case Time:
+		appendTemporal(b, LocalTime(v))
+	case LocalTime:
+		hour, minute, second := v.Clock()
+		b.(*array.Time64Builder).Append(arrow.Time64(int64(hour*3600+minute*60+second)*1e6 + int64(v.Nanosecond()/1000)))
+	case LocalDateTime:
+		appendTemporal(b, DateTime{WallClock(v.Time, time.UTC)})
+	case DateTime:
+		b.(*array.TimestampBuilder).Append(arrow.Timestamp(v.UnixMicro()))
+	case Duration:
+		b.(*array.MonthDayNanoIntervalBuilder).Append(arrow.MonthDayNanoInterval{
+			Months: int32(v.Months), Days: int32(v.Days), Nanoseconds: v.Seconds*1e9 + int64(v.Nanos-v.Nanos%1000),
+		})
+	default:
+		panic(fmt.Sprintf("value: %T is no value of a frame", v))
+	}
+}

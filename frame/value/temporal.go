@@ -1,0 +1,150 @@
+package value
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	_ "time/tzdata" // a stored zone must open on a host that lacks it
+)
+
+// The temporal values. Those without a zone read their wall clock and ignore the
+// location; times of day ignore the date.
+type (
+	// Date is a day.
+	Date struct{ time.Time }
+	// LocalTime is a time of day.
+	LocalTime struct{ time.Time }
+	// Time is a time of day with an offset.
+	Time struct{ time.Time }
+	// LocalDateTime is a day and a time of day.
+	LocalDateTime struct{ time.Time }
+	// DateTime is an instant, in a location from [Zone] or [Offset].
+	DateTime struct{ time.Time }
+)
+
+// Duration is an amount of time whose months and days have no fixed length. Nanos is 0 to 999,999,999.
+type Duration struct {
+	Months, Days, Seconds int64
+	Nanos                 int
+}
+
+// Nanosecond is the part of the duration below a second.
+func (d Duration) Nanosecond() int { return d.Nanos }
+
+// offsetName marks a location that is only an offset, as Neo4j's driver does.
+const offsetName = "Offset"
+
+// Offset is the location that is always the given seconds ahead of UTC.
+func Offset(seconds int) *time.Location { return time.FixedZone(offsetName, seconds) }
+
+var (
+	zulu          = Offset(0)
+	zones         sync.Map
+	offsetPattern = regexp.MustCompile(`^([+-])(\d\d):(\d\d)(?::(\d\d))?$`)
+)
+
+// Zone finds a location by the name that [DateTime.ZoneName] gives. The empty name is "Z".
+func Zone(name string) (*time.Location, error) {
+	if name == "" || name == "Z" {
+		return zulu, nil
+	}
+	if known, ok := zones.Load(name); ok {
+		return known.(*time.Location), nil
+	}
+	if m := offsetPattern.FindStringSubmatch(name); m != nil {
+		number := func(digits string) int { n, _ := strconv.Atoi(m[1] + digits); return n }
+		return Offset(number(m[2])*3600 + number(m[3])*60 + number(m[4])), nil
+	}
+	location, err := time.LoadLocation(name)
+	if err == nil {
+		zones.Store(name, location)
+	}
+	return location, err
+}
+
+// WallClock is the time that shows the same as t does, in another location.
+func WallClock(t time.Time, in *time.Location) time.Time {
+	year, month, day := t.Date()
+	hour, minute, second := t.Clock()
+	return time.Date(year, month, day, hour, minute, second, t.Nanosecond(), in)
+}
+
+// ZoneName is the offset: "Z", "+05:30" or "-00:25:21".
+func (t Time) ZoneName() string { return offsetText(t.Time) }
+
+// ZoneName is the zone's name, such as "Europe/Paris", or else the offset.
+func (t DateTime) ZoneName() string {
+	if name := t.Location().String(); name != offsetName && name != "" && name != "Local" {
+		return name
+	}
+	return offsetText(t.Time)
+}
+
+func offsetText(t time.Time) string {
+	_, seconds := t.Zone()
+	sign := '+'
+	switch {
+	case seconds == 0:
+		return "Z"
+	case seconds < 0:
+		sign, seconds = '-', -seconds
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%c%02d:%02d:%02d", sign, seconds/3600, seconds/60%60, seconds%60), ":00")
+}
+
+func dateText(t time.Time) string {
+	if t.Year() > 9999 {
+		return "+" + t.Format(time.DateOnly)
+	}
+	return t.Format(time.DateOnly)
+}
+
+func clockText(t time.Time) string { return t.Format("15:04:05.999999999") }
+
+func (d Date) String() string          { return dateText(d.Time) }
+func (t LocalTime) String() string     { return clockText(t.Time) }
+func (t Time) String() string          { return clockText(t.Time) + t.ZoneName() }
+func (t LocalDateTime) String() string { return dateText(t.Time) + "T" + clockText(t.Time) }
+
+func (t DateTime) String() string {
+	offset := offsetText(t.Time)
+	text := LocalDateTime(t).String() + offset
+	if name := t.ZoneName(); name != offset {
+		text += "[" + name + "]"
+	}
+	return text
+}
+
+// String is the ISO 8601 form that Neo4j prints, such as "P1Y2M3DT4H5M6.5S".
+func (d Duration) String() string {
+	part := func(n int64, unit string) string {
+		if n == 0 {
+			return ""
+		}
+		return strconv.FormatInt(n, 10) + unit
+	}
+	seconds, nanos, sign := d.Seconds, d.Nanos, ""
+	if seconds < 0 && nanos > 0 {
+		seconds, nanos = seconds+1, 1e9-nanos
+		if seconds%60 == 0 {
+			sign = "-"
+		}
+	}
+	clock := part(seconds/3600, "H") + part(seconds/60%60, "M")
+	if nanos == 0 {
+		clock += part(seconds%60, "S")
+	} else {
+		clock += strings.TrimRight(fmt.Sprintf("%s%d.%09d", sign, seconds%60, nanos), "0") + "S"
+	}
+	date := part(d.Months/12, "Y") + part(d.Months%12, "M") + part(d.Days, "D")
+	switch {
+	case clock != "":
+		return "P" + date + "T" + clock
+	case date != "":
+		return "P" + date
+	}
+	return "PT0S"
+}
