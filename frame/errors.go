@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -37,18 +38,20 @@ func Errorf(kind error, format string, args ...any) error {
 
 // Unknown is the error for a name that is not among the known ones. It suggests the nearest.
 func Unknown(what, name string, known []string) error {
-	const listed = 12
 	if near, ok := Nearest(name, known); ok {
 		return Errorf(ErrNotFound, "no %s named %q: did you mean %q?", what, name, near)
 	}
-	known = slices.Compact(slices.Sorted(slices.Values(known)))
-	switch {
-	case len(known) == 0:
-		return Errorf(ErrNotFound, "no %s named %q: there are none", what, name)
-	case len(known) > listed:
-		known = append(known[:listed], fmt.Sprintf("and %d more", len(known)-listed))
+	return Errorf(ErrNotFound, "no %s named %q: there are %s", what, name, cmp.Or(Some(known), "none"))
+}
+
+// Some lists the first few distinct names, for a message.
+func Some(names []string) string {
+	const listed = 12
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	if len(names) > listed {
+		names = append(names[:listed], fmt.Sprintf("and %d more", len(names)-listed))
 	}
-	return Errorf(ErrNotFound, "no %s named %q: there are %s", what, name, strings.Join(known, ", "))
+	return strings.Join(names, ", ")
 }
 
 // Nearest finds the known name that name is most likely a misspelling of.

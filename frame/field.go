@@ -2,6 +2,7 @@ package frame
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -117,4 +118,28 @@ func (f Field) Value(rows arrow.RecordBatch, row int) (any, error) {
 		}
 	}
 	return nil, nil
+}
+
+// Map gives a row's values by the names of their fields, without the nulls.
+func (fields Fields) Map(values []any) map[string]any {
+	row := map[string]any{}
+	for i, name := range (Naming{}).Distinct(fields.Names()) {
+		if values[i] != nil {
+			row[name] = values[i]
+		}
+	}
+	return row
+}
+
+// Describe names a row from [Fields.Map] by its key and ends, for messages.
+func (f Frame) Describe(row map[string]any) string {
+	var parts []string
+	for _, name := range slices.Concat(f.Key, f.Source.Columns, f.Target.Columns) {
+		column, _ := f.Column(name)
+		parts = append(parts, column.property()+"="+value.Brief(row[column.property()]))
+	}
+	for _, property := range f.Match {
+		parts = append(parts, property+"="+value.Brief(row[property]))
+	}
+	return "the row with " + strings.Join(parts, ", ")
 }

@@ -28,10 +28,10 @@ type LiveSource interface {
 	// Watch starts to watch for writes. Until the watch is closed, the source
 	// gives the [ID] of no deleted vertex to a new one.
 	Watch(ctx context.Context) (Watch, error)
-	// Fetch reads the vertices of one frame that have the given ids, in chunks
-	// whose Gone lists the ids that are no longer in the frame. Chunks are
-	// released as by Read.
-	Fetch(ctx context.Context, scan Scan, frame string, ids []int64) iter.Seq2[Chunk, error]
+	// Fetch reads the vertices of one frame that have the given ids, and lists
+	// the ids that are no longer in it. It leaves out those that Read would
+	// reject. The caller releases the chunk.
+	Fetch(ctx context.Context, scan Scan, frame string, ids []int64) (found Chunk, gone []int64, err error)
 }
 
 // Watch notices writes to a [LiveSource].
@@ -88,8 +88,6 @@ type Chunk struct {
 	Batches []Batch
 	// Rejects are rows that the source could not put in a batch.
 	Rejects []Reject
-	// Gone is set by [LiveSource.Fetch] only.
-	Gone []int64
 	// Next is where the part goes on. Nil says that it cannot be taken up from here.
 	Next Position
 	// Last marks the end of the part. The connector sets it; sources need not.

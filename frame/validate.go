@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
 )
 
 // Validate checks that each frame is well formed, and that every edge frame's
@@ -96,6 +98,19 @@ func (f Frame) validateEnd(end End, vertices Frame) error {
 		}
 		if key, _ := vertices.Column(vertices.Key[i]); key.Type != column.Type {
 			return fmt.Errorf("column %q is %s, but the key %s.%s is %s", name, column.Type, end.Frame, key.Name, key.Type)
+		}
+	}
+	return nil
+}
+
+// CheckBatch refuses a batch whose columns are not of the frame's types.
+func (f Frame) CheckBatch(rows arrow.RecordBatch) error {
+	if int(rows.NumCols()) != len(f.Columns) {
+		return Errorf(ErrData, "frame %q has %d columns, but a batch has %d", f.Name, len(f.Columns), rows.NumCols())
+	}
+	for i, c := range f.Columns {
+		if got := rows.Column(i).DataType(); !arrow.TypeEqual(got, c.Type.Arrow()) {
+			return Errorf(ErrData, "column %s.%s is %s, but a batch has Arrow's %s", f.Name, c.Name, c.Type, got)
 		}
 	}
 	return nil

@@ -9,6 +9,15 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 )
 
+// RowAt reads one row of any batch, a value a column. It never fails; its shape suits frame.RowsOf.
+func RowAt(batch arrow.RecordBatch, i int) ([]any, error) {
+	row := make([]any, batch.NumCols())
+	for j, column := range batch.Columns() {
+		row[j] = At(column, i)
+	}
+	return row, nil
+}
+
 // At reads one value of an Arrow array of any type. The value outlives the array.
 func At(column arrow.Array, i int) any {
 	if column.IsNull(i) {

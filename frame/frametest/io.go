@@ -1,0 +1,144 @@
+package frametest
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+// Chunk builds a chunk of the frame's rows, which the caller releases.
+func (d Data) Chunk(mem memory.Allocator) (frame.Chunk, error) {
+	builder := frame.NewBuilder(mem, d.Frame)
+	defer builder.Release()
+	for _, row := range d.Rows {
+		if err := builder.Append(row); err != nil {
+			return frame.Chunk{}, err
+		}
+	}
+	return frame.Chunk{Batches: []frame.Batch{{Frame: d.Name, Rows: builder.Batch()}}}, nil
+}
+
+// Write loads a graph into a sink, a frame a part. Its counts are by the graph's own names.
+func Write(ctx context.Context, mem memory.Allocator, sink frame.Sink, plan frame.Plan, graph Graph, reject func(frame.Reject) error) (frame.Tally, error) {
+	plan.ID, plan.Frames = rand.Text(), graph.Frames()
+	for i := range plan.Frames {
+		plan.Frames[i].Origin = plan.Origin
+	}
+	plan, err := sink.Fit(ctx, plan)
+	if err != nil {
+		return nil, err
+	}
+	load, err := sink.Begin(ctx, plan, reject)
+	if err != nil {
+		return nil, err
+	}
+	outcome, err := fill(ctx, mem, load, plan, graph)
+	if err != nil {
+		return nil, errors.Join(err, load.Abort(ctx))
+	}
+	counts := frame.Tally{}
+	for i, data := range graph {
+		counts[data.Name] = outcome.Counts[plan.Frames[i].Name]
+	}
+	return counts, nil
+}
+
+func fill(ctx context.Context, mem memory.Allocator, load frame.Load, plan frame.Plan, graph Graph) (frame.Outcome, error) {
+	for stage := range 2 {
+		for i, data := range graph {
+			if data.Kind.Stage() != stage {
+				continue
+			}
+			data.Frame = plan.Frames[i]
+			at, err := load.Claim(ctx, frame.Part{ID: data.Name, Stage: stage})
+			if err == nil {
+				_, err = writeRows(ctx, mem, load, at, data, nil)
+			}
+			if err != nil {
+				return frame.Outcome{}, err
+			}
+		}
+		if err := load.Seal(ctx, stage); err != nil {
+			return frame.Outcome{}, err
+		}
+	}
+	return load.Commit(ctx)
+}
+
+// writeRows writes one chunk, which is its part's last unless it has a position.
+func writeRows(ctx context.Context, mem memory.Allocator, load frame.Load, at frame.Cursor, data Data, next frame.Position) (frame.Cursor, error) {
+	chunk, err := data.Chunk(mem)
+	if err != nil {
+		return at, err
+	}
+	defer chunk.Release()
+	chunk.Next, chunk.Last = next, next == nil
+	return load.Write(ctx, at, chunk)
+}
+
+// Read reads all that a selection holds.
+func Read(ctx context.Context, source frame.Source, sel frame.Selection) (Graph, error) {
+	scan, parts, err := open(ctx, source, sel, 1000)
+	if err != nil {
+		return nil, err
+	}
+	graph := emptyGraph(scan)
+	for _, part := range parts {
+		for chunk, err := range source.Read(ctx, scan, part, nil) {
+			if err == nil {
+				err = graph.add(chunk)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return graph, nil
+}
+
+func open(ctx context.Context, source frame.Source, sel frame.Selection, batchRows int) (frame.Scan, []frame.Part, error) {
+	frames, err := source.Frames(ctx, sel)
+	if err == nil {
+		err = frame.Validate(frames)
+	}
+	if err != nil {
+		return frame.Scan{}, nil, err
+	}
+	scan := frame.Scan{Selection: sel, Frames: frames, BatchRows: batchRows, BatchBytes: 1 << 20, Parallel: 2}
+	parts, err := source.Split(ctx, scan)
+	return scan, parts, err
+}
+
+func emptyGraph(scan frame.Scan) Graph {
+	graph := make(Graph, len(scan.Frames))
+	for i, f := range scan.Frames {
+		graph[i].Frame = f
+	}
+	return graph
+}
+
+func (g Graph) add(chunk frame.Chunk) error {
+	if len(chunk.Rejects) > 0 {
+		return frame.Errorf(frame.ErrData, "rejected: %+v", chunk.Rejects[0])
+	}
+	for _, batch := range chunk.Batches {
+		data := &g[slices.IndexFunc(g, func(data Data) bool { return data.Name == batch.Frame })]
+		if err := data.CheckBatch(batch.Rows); err != nil {
+			return err
+		}
+		fields := data.Fields()
+		for i := range int(batch.Rows.NumRows()) {
+			row, err := fields.Row(batch.Rows, i)
+			if err != nil {
+				return err
+			}
+			data.Rows = append(data.Rows, row)
+		}
+	}
+	return nil
+}
