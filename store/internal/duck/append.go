@@ -1,0 +1,26 @@
+package duck
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+	api "github.com/duckdb/duckdb-go-bindings"
+)
+
+// Append adds a batch to a table, column by position, within the open transaction.
+func (c *Conn) Append(catalog, schema, table string, batch arrow.RecordBatch) error {
+	var appender api.Appender
+	defer api.AppenderDestroy(&appender)
+	checked := func(state api.State) error {
+		if state == api.StateError {
+			return check(api.AppenderErrorData(appender))
+		}
+		return nil
+	}
+	if err := checked(api.AppenderCreateExt(c.handle, catalog, schema, table, &appender)); err != nil {
+		return err
+	}
+	err := c.eachChunk(batch, func(chunk api.DataChunk) error { return checked(api.AppendDataChunk(appender, chunk)) })
+	if err != nil {
+		return err
+	}
+	return checked(api.AppenderClose(appender))
+}

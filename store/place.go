@@ -1,0 +1,106 @@
+package store
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/store/internal/duck"
+)
+
+// place moves the staged rows into the frame's table.
+func (p *publication) place(t target) error {
+	if err := p.skipDuplicates(t); err != nil {
+		return err
+	}
+	if t.table != "" {
+		if err := p.mergeInto(t); err != nil {
+			return err
+		}
+		_, err := p.exec("DROP TABLE %s", t.staged)
+		return err
+	}
+	counts := p.counts[t.loaded.Name]
+	rows, err := duck.One[int64](p.ctx, p.conn, "SELECT count(*) FROM "+t.staged)
+	if err != nil {
+		return err
+	}
+	p.counts.Add(t.loaded.Name, frame.Counts{Written: rows})
+	if counts.Skipped+counts.Rejected == 0 && !p.edited[t.loaded.Name] {
+		_, err = p.exec("ALTER TABLE %s RENAME TO %s", t.staged, duck.Name(t.result.Name))
+		return err
+	}
+	// DuckDB cannot commit the renaming of a table whose rows the same transaction changed.
+	return p.conn.Script(p.ctx, "CREATE TABLE "+p.table(t.result.Name)+" AS FROM "+t.staged, "DROP TABLE "+t.staged)
+}
+
+func (p *publication) mergeInto(t target) (err error) {
+	if len(t.result.Columns) > len(t.old.Columns) {
+		if t, err = p.rebuildWider(t); err != nil {
+			return err
+		}
+	}
+	counts := frame.Counts{}
+	defer func() { p.counts.Add(t.loaded.Name, counts) }()
+	if p.plan.Mode.Merges() {
+		if counts.Merged, err = p.overwrite(t); err != nil {
+			return err
+		}
+	}
+	if p.plan.Mode == frame.Update {
+		counts.Skipped, err = duck.One[int64](p.ctx, p.conn, "SELECT count(*) FROM "+t.staged)
+		return err
+	}
+	added, err := p.exec("INSERT INTO %s (%s) SELECT %s FROM %s s", t.table,
+		join(t.result.Columns, ", ", func(_ int, c frame.Column) string { return duck.Name(c.Name) }), commas(project("s", t.loaded, t.result)), t.staged)
+	if counts.Written = added; len(t.identity) == 0 {
+		counts.Written -= counts.Merged
+	}
+	return err
+}
+
+// rebuildWider gives the frame's table the columns of result, in their order.
+func (p *publication) rebuildWider(t target) (target, error) {
+	columns := project("t", t.old, t.result)
+	_, err := p.exec("CREATE OR REPLACE TABLE %[1]s AS SELECT %[2]s FROM %[1]s t", t.table,
+		join(t.result.Columns, ", ", func(i int, c frame.Column) string { return columns[i] + " AS " + duck.Name(c.Name) }))
+	t.old = t.result
+	return t, err
+}
+
+// overwrite sets the load's properties on the rows that match, and takes those
+// out of staging. Edges with no key stay there, and the ones they replace go instead.
+func (p *publication) overwrite(t target) (merged int64, err error) {
+	if len(t.identity) == 0 {
+		ends := t.find(t.loaded.Source.Columns, t.loaded.Target.Columns)
+		if merged, err = duck.One[int64](p.ctx, p.conn, fmt.Sprintf("SELECT count(*) FROM %s s WHERE %s", t.staged, t.knownBy(ends))); err != nil {
+			return 0, err
+		}
+		_, err = p.exec("DELETE FROM %s t WHERE EXISTS (FROM %s s WHERE %s)", t.table, t.staged, t.equalOn(ends))
+		return merged, err
+	}
+	if assignments := t.assignments(p.plan.Mode); len(assignments) > 0 {
+		if _, err := p.exec("UPDATE %s t SET %s FROM %s s WHERE %s", t.table, commas(assignments), t.staged, t.equalOn(t.identity)); err != nil {
+			return 0, err
+		}
+	}
+	return p.exec("DELETE FROM %s s WHERE %s", t.staged, t.knownBy(t.identity))
+}
+
+// assignments set what the load carries. Keys stay, labels are added, and only an upsert moves an edge's ends.
+func (t target) assignments(mode frame.Mode) []string {
+	incoming, carried := project("s", t.loaded, t.result), t.carried()
+	ends := slices.Concat(t.result.Source.Columns, t.result.Target.Columns)
+	var assignments []string
+	for i, c := range t.result.Columns {
+		name, isEnd := duck.Name(c.Name), slices.Contains(ends, c.Name)
+		switch {
+		case slices.Contains(t.identity, i) || slices.Contains(t.result.Key, c.Name):
+		case c.Role == frame.Labels && mode == frame.Upsert:
+			assignments = append(assignments, fmt.Sprintf("%[1]s = list_sort(list_distinct(t.%[1]s || %[2]s))", name, incoming[i]))
+		case isEnd && mode == frame.Upsert, !isEnd && slices.Contains(carried, i):
+			assignments = append(assignments, name+" = "+incoming[i])
+		}
+	}
+	return assignments
+}

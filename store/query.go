@@ -1,0 +1,114 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/frame/value"
+	"github.com/graphferry/graphferry/store/internal/duck"
+)
+
+// Ask runs a query that reads a namespace. SQL is one statement in DuckDB's dialect, with $name parameters.
+func (s *Store) Ask(ctx context.Context, namespace string, query frame.Query) (frame.Answer, error) {
+	rows, err := s.startSQL(ctx, namespace, query, query.Text)
+	if err != nil {
+		return frame.Answer{}, err
+	}
+	answer := frame.Answer{Rows: frame.RowsOf(rows.Batches(), value.RowAt), Close: rows.Close}
+	for _, field := range rows.Schema.Fields() {
+		answer.Columns = append(answer.Columns, field.Name)
+	}
+	return answer, nil
+}
+
+// startSQL runs SQL with a query's parameters, on a snapshot that closes with the rows.
+func (s *Store) startSQL(ctx context.Context, namespace string, query frame.Query, sql string) (rows *duck.Rows, err error) {
+	if query.Language != frame.SQL {
+		return nil, frame.Errorf(frame.ErrUnsupported, "the store runs SQL: add --sql")
+	}
+	conn, err := s.snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			conn.Close()
+		}
+	}()
+	if _, err := s.existingCatalog(ctx, conn, namespace); err != nil {
+		return nil, err
+	}
+	if err := conn.Script(ctx, "USE "+duck.Name(s.database, cmp.Or(namespace, DefaultNamespace))); err != nil {
+		return nil, err
+	}
+	if rows, err = conn.Query(ctx, sql, duck.Named(query.Params)); err != nil {
+		return nil, err
+	}
+	closeRows := rows.Close
+	rows.Close = func() { closeRows(); conn.Close() }
+	return rows, nil
+}
+
+// resultFrames describes a query's result as a table.
+func (s *Store) resultFrames(ctx context.Context, sel frame.Selection) ([]frame.Frame, error) {
+	rows, err := s.startSQL(ctx, sel.Namespace, sel.Query, "DESCRIBE "+sel.Query.Text)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	f := frame.Frame{Name: frame.ResultFrame, Kind: frame.Table}
+	for row, err := range frame.RowsOf(rows.Batches(), value.RowAt) {
+		if err != nil {
+			return nil, err
+		}
+		name, native := row[0].(string), row[1].(string)
+		t, ok := typeOfSQL(native)
+		if !ok {
+			return nil, frame.Errorf(frame.ErrUnsupported, "column %q is %s, which no frame holds: cast it in the query", name, native)
+		}
+		f.Columns = append(f.Columns, frame.Column{Name: name, Type: t})
+	}
+	f = f.WithColumnNames(frame.Naming{}.Distinct(f.ColumnNames()))
+	for i := range f.Columns {
+		f.Columns[i].Property = f.Columns[i].Name
+	}
+	f, err = sel.WithKey(f)
+	return []frame.Frame{f}, err
+}
+
+// readResult gives no positions, as a query's rows need not come in the same order twice.
+func (s *Store) readResult(ctx context.Context, scan frame.Scan) iter.Seq2[frame.Chunk, error] {
+	return frame.Stream(func(emit func(frame.Chunk) error) error {
+		f, sel := scan.Frames[0], scan.Selection
+		casts := join(f.Columns, ", ", func(i int, c frame.Column) string { return fmt.Sprintf("#%d::%s", i+1, SQLType(c.Type)) })
+		sql := "SELECT " + casts + " FROM (" + strings.TrimRight(sel.Query.Text, "; \t\r\n") + "\n)"
+		if sel.Sample > 0 {
+			sql += fmt.Sprint(" LIMIT ", sel.Sample)
+		}
+		rows, err := s.startSQL(ctx, sel.Namespace, sel.Query, sql)
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		rows.Schema = f.Schema()
+		return emitBatches(f.Name, frame.Rebatch(rows.Batches(), scan.BatchRows, scan.BatchBytes), emit)
+	})
+}
+
+func emitBatches(name string, batches iter.Seq2[arrow.RecordBatch, error], emit func(frame.Chunk) error) error {
+	for batch, err := range batches {
+		if err == nil {
+			err = emit(frame.Chunk{Batches: []frame.Batch{{Frame: name, Rows: batch}}})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,157 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"strconv"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/store/internal/duck"
+)
+
+// partRows is the least that is worth a part of its own.
+const partRows = 1 << 20
+
+// reading is a frame's Spec: the query for its selected rows, as of one revision.
+type reading struct {
+	// Rows selects the frame's columns and then the rowid.
+	Rows     string `json:"rows"`
+	Revision string `json:"revision"`
+	// End is one past the last rowid.
+	End int64 `json:"end"`
+}
+
+// span is a part's Spec: a range of one frame's rowids.
+type span struct {
+	Frame    int   `json:"frame"`
+	From, To int64 `json:",omitempty"`
+}
+
+// Frames describes the selected frames, with exact counts. Conditions are SQL.
+func (s *Store) Frames(ctx context.Context, sel frame.Selection) (frames []frame.Frame, err error) {
+	if sel.Query.Text != "" {
+		return s.resultFrames(ctx, sel)
+	}
+	err = s.read(ctx, func(conn *duck.Conn) error {
+		c, err := s.existingCatalog(ctx, conn, sel.Namespace)
+		if err != nil {
+			return err
+		}
+		picks, err := frame.Select(c.frames, sel)
+		if err != nil {
+			return err
+		}
+		selected := newSelector(s, c, sel, picks)
+		for _, pick := range picks {
+			f, r := pick.Frame, reading{Rows: selected.query(pick), Revision: c.revisions[pick.Frame.Name]}
+			sizes, err := conn.Values(ctx, fmt.Sprintf("SELECT count(*), coalesce(max(rowid) + 1, 0) FROM (%s)", r.Rows))
+			if err != nil {
+				return fmt.Errorf("frame %q: %w", f.Name, err)
+			}
+			f.Rows, r.End = sizes[0][0].(int64), sizes[0][1].(int64)
+			if f.Spec, err = json.Marshal(r); err != nil {
+				return err
+			}
+			frames = append(frames, f)
+		}
+		return nil
+	})
+	return frames, err
+}
+
+// Split cuts each frame into ranges of rows.
+func (s *Store) Split(_ context.Context, scan frame.Scan) ([]frame.Part, error) {
+	if scan.Selection.Query.Text != "" {
+		return []frame.Part{{ID: frame.ResultFrame}}, nil
+	}
+	var parts []frame.Part
+	for i, f := range scan.Frames {
+		var r reading
+		if err := json.Unmarshal(f.Spec, &r); err != nil {
+			return nil, err
+		}
+		size := max(partRows, r.End/int64(4*max(scan.Parallel, 1))+1)
+		for from := int64(0); from < r.End; from += size {
+			spec, err := json.Marshal(span{i, from, min(from+size, r.End)})
+			if err != nil {
+				return nil, err
+			}
+			parts = append(parts, frame.Part{ID: fmt.Sprint(f.Name, "@", from), Stage: f.Kind.Stage(), Spec: spec})
+		}
+	}
+	return parts, nil
+}
+
+// Read reads a part. It fails if the frame has changed since Frames described it.
+func (s *Store) Read(ctx context.Context, scan frame.Scan, part frame.Part, from frame.Position) iter.Seq2[frame.Chunk, error] {
+	if scan.Selection.Query.Text != "" {
+		return s.readResult(ctx, scan)
+	}
+	return frame.Stream(func(emit func(frame.Chunk) error) (err error) {
+		var at span
+		if err := json.Unmarshal(part.Spec, &at); err != nil {
+			return err
+		}
+		if from != nil {
+			if at.From, err = strconv.ParseInt(string(from), 10, 64); err != nil {
+				return err
+			}
+		}
+		return s.read(ctx, func(conn *duck.Conn) error { return s.readSpan(ctx, conn, scan, at, emit) })
+	})
+}
+
+func (s *Store) readSpan(ctx context.Context, conn *duck.Conn, scan frame.Scan, at span, emit func(frame.Chunk) error) error {
+	f := scan.Frames[at.Frame]
+	var r reading
+	if err := json.Unmarshal(f.Spec, &r); err != nil {
+		return err
+	}
+	if err := s.checkUnchanged(ctx, conn, scan.Selection.Namespace, f.Name, r); err != nil {
+		return err
+	}
+	order := ""
+	if joinsRows(scan.Selection) {
+		order = " ORDER BY rowid" // a plain scan has that order already
+	}
+	rows, err := conn.Query(ctx, fmt.Sprintf("FROM (%s) WHERE rowid >= %d AND rowid < %d%s", r.Rows, at.From, at.To, order))
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	schema, width := f.Schema(), len(f.Columns)
+	rows.Schema = arrow.NewSchema(append(schema.Fields(), arrow.Field{Name: "rowid", Type: arrow.PrimitiveTypes.Int64}), nil)
+	for batch, err := range frame.Rebatch(rows.Batches(), scan.BatchRows, scan.BatchBytes) {
+		if err != nil {
+			return err
+		}
+		last := batch.Column(width).(*array.Int64).Value(int(batch.NumRows() - 1))
+		own := array.NewRecordBatch(schema, batch.Columns()[:width], batch.NumRows())
+		err := emit(frame.Chunk{Batches: []frame.Batch{{Frame: f.Name, Rows: own}}, Next: strconv.AppendInt(nil, last+1, 10)})
+		own.Release()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkUnchanged also looks for the last row, since a checkpoint renumbers rows once enough are deleted.
+func (s *Store) checkUnchanged(ctx context.Context, conn *duck.Conn, namespace, name string, r reading) error {
+	namespace = cmp.Or(namespace, DefaultNamespace)
+	revision, err := duck.One[string](ctx, conn, "SELECT revision FROM "+s.own("frames")+" WHERE namespace = $1 AND name = $2", namespace, name)
+	unchanged := false
+	if err == nil && revision == r.Revision {
+		unchanged, err = duck.One[bool](ctx, conn, fmt.Sprintf("SELECT EXISTS (FROM %s WHERE rowid >= %d)", s.table(namespace, name), r.End-1))
+	}
+	if err == nil && !unchanged {
+		return frame.Errorf(frame.ErrConflict, "frame %q changed while it was being read: run the transfer again", name)
+	}
+	return err
+}

@@ -1,0 +1,190 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/store/internal/duck"
+)
+
+const (
+	// DefaultMemory caps what DuckDB keeps in memory. It spills the rest to disk.
+	DefaultMemory = 512 << 20
+	// memoryPerThread is what DuckDB needs for a thread of a join that spills.
+	memoryPerThread = 128 << 20
+	lockPatience    = 3 * time.Second
+)
+
+// Store is an open store. It is safe for concurrent use.
+type Store struct {
+	path     string
+	database string // DuckDB's name for the file
+	readOnly bool
+	db       *duck.DB
+
+	// writing lets one transaction write at a time, so that none conflicts with another.
+	writing sync.Mutex
+	// attached counts the handles of each load, under writing.
+	attached map[string]int
+}
+
+type config struct {
+	readOnly bool
+	memory   int64
+	tempDir  string
+}
+
+// Option changes how a store is opened.
+type Option func(*config)
+
+// ReadOnly opens a store that exists, beside other readers.
+func ReadOnly() Option { return func(c *config) { c.readOnly = true } }
+
+// Memory caps the bytes that DuckDB keeps in memory. The default is [DefaultMemory].
+func Memory(bytes int64) Option { return func(c *config) { c.memory = bytes } }
+
+// TempDir is where work that exceeds the memory cap goes. The default is beside the store.
+func TempDir(dir string) Option { return func(c *config) { c.tempDir = dir } }
+
+// Open opens the store in a file, and creates it if need be. An empty path gives
+// a store in memory. If another process has the file, Open waits a few seconds.
+func Open(ctx context.Context, path string, options ...Option) (s *Store, err error) {
+	c := config{memory: DefaultMemory}
+	for _, option := range options {
+		option(&c)
+	}
+	s = &Store{readOnly: c.readOnly, attached: map[string]int{}}
+	if path != "" {
+		if s.path, err = checkFile(path, c.readOnly); err != nil {
+			return nil, err
+		}
+	}
+	if s.db, err = openWhenFree(ctx, s.path, c.settings()); err != nil {
+		return nil, fmt.Errorf("store %s: %w", path, err)
+	}
+	if err := s.checkFormat(ctx); err != nil {
+		s.db.Close()
+		return nil, fmt.Errorf("store %s: %w", path, err)
+	}
+	return s, nil
+}
+
+// checkFile returns the absolute path, in which DuckDB sees no prefix such as
+// "md:". It refuses other files, some of which DuckDB would open as a view in memory.
+func checkFile(path string, readOnly bool) (string, error) {
+	file, err := os.Open(path)
+	if errors.Is(err, os.ErrNotExist) {
+		if readOnly {
+			return "", frame.Errorf(frame.ErrNotFound, "there is no store at %s", path)
+		}
+		return filepath.Abs(path)
+	} else if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	header := make([]byte, 12)
+	switch _, err := io.ReadFull(file, header); {
+	case errors.Is(err, io.EOF) && !readOnly: // as mktemp leaves it
+		if err := os.Remove(path); err != nil {
+			return "", err
+		}
+	case string(header[8:]) != "DUCK":
+		return "", frame.Errorf(frame.ErrUsage, "%s is not a store: it is no DuckDB file", path)
+	}
+	return filepath.Abs(path)
+}
+
+func (c config) settings() [][2]string {
+	settings := [][2]string{
+		{"memory_limit", fmt.Sprint(c.memory, "B")},
+		{"threads", fmt.Sprint(max(1, min(int64(runtime.NumCPU()), c.memory/memoryPerThread)))},
+		{"autoinstall_known_extensions", "false"},
+		{"autoload_known_extensions", "false"},
+		{"checkpoint_threshold", "128MiB"},
+	}
+	if c.tempDir != "" {
+		settings = append(settings, [2]string{"temp_directory", c.tempDir})
+	}
+	if c.readOnly {
+		settings = append(settings, [2]string{"access_mode", "read_only"})
+	}
+	return append(settings, [2]string{"enable_external_access", "false"})
+}
+
+var lockHolder = regexp.MustCompile(`held in (.+? \(PID \d+\))`)
+
+func openWhenFree(ctx context.Context, path string, settings [][2]string) (*duck.DB, error) {
+	db, err := backoff.Retry(ctx, func() (*duck.DB, error) {
+		db, err := duck.Open(path, settings)
+		if err != nil && !errors.Is(err, frame.ErrConflict) {
+			return nil, backoff.Permanent(err)
+		}
+		return db, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(100*time.Millisecond)), backoff.WithMaxElapsedTime(lockPatience))
+	if errors.Is(err, frame.ErrConflict) {
+		holder := "another process"
+		if m := lockHolder.FindStringSubmatch(err.Error()); m != nil {
+			holder = m[1]
+		}
+		return nil, frame.Errorf(frame.ErrConflict, "it is locked by %s: close it there or wait for that to end, then try again", holder)
+	}
+	return db, err
+}
+
+// Close closes the store, once running queries have ended. It may be called twice.
+func (s *Store) Close() error {
+	s.db.Close()
+	return nil
+}
+
+// Name is the store's absolute path.
+func (s *Store) Name() string { return "store:" + s.path }
+
+// snapshot opens a connection that sees the store as it is now, and cannot write.
+func (s *Store) snapshot(ctx context.Context) (*duck.Conn, error) {
+	conn, err := s.db.Connect()
+	if err != nil {
+		return nil, err
+	}
+	if err := conn.Script(ctx, "BEGIN TRANSACTION READ ONLY"); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+// read runs work on a snapshot.
+func (s *Store) read(ctx context.Context, work func(*duck.Conn) error) error {
+	conn, err := s.snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return work(conn)
+}
+
+// write runs work in a transaction, while no other writes.
+func (s *Store) write(ctx context.Context, work func(*duck.Conn) error) error {
+	if s.readOnly {
+		return frame.Errorf(frame.ErrDenied, "the store is open for reading only")
+	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	conn, err := s.db.Connect()
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return conn.Transact(ctx, func() error { return work(conn) })
+}
