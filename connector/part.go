@@ -1,0 +1,157 @@
+package connector
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+// retry runs work until it succeeds, fails for good, or has used up the retries.
+// Work calls progressed to earn them back.
+func (s settings) retry(ctx context.Context, work func(progressed func()) error) error {
+	pauses := &backoff.ExponentialBackOff{InitialInterval: s.firstPause, RandomizationFactor: 0.2, Multiplier: 2, MaxInterval: 30 * time.Second}
+	for failures := 0; ; failures++ {
+		err := work(func() { failures = 0; pauses.Reset() })
+		switch {
+		case err != nil && ctx.Err() != nil:
+			return ctx.Err()
+		case !errors.Is(err, frame.ErrUnavailable):
+			return err
+		case failures >= s.retries:
+			return fmt.Errorf("%w (gave up after %d tries)", err, failures+1)
+		}
+		pause := pauses.NextBackOff()
+		s.progress(Retrying{err, pause})
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+}
+
+// final makes an error one that is not tried again.
+func final(err error, why string) error {
+	if errors.Is(err, frame.ErrUnavailable) {
+		return fmt.Errorf("%s; %s", err.Error(), why)
+	}
+	return err
+}
+
+// partCopy copies one part. Each try goes on from the cursor that the target has
+// stored, so no row is written twice.
+type partCopy struct {
+	*transfer
+	part frame.Part
+	read func(ctx context.Context, from frame.Position) iter.Seq2[frame.Chunk, error]
+
+	at frame.Cursor
+	// Of the chunk after at, whose write may be tried again: the rejects that are
+	// logged already, and the losses that count once it is stored.
+	logged map[[2]string]bool
+	lost   lossCounts
+}
+
+func (t *transfer) copyPart(ctx context.Context, part frame.Part) error {
+	return t.copyFrom(ctx, part, func(ctx context.Context, from frame.Position) iter.Seq2[frame.Chunk, error] {
+		return t.source.Read(ctx, t.scan, part, from)
+	})
+}
+
+func (t *transfer) copyFrom(ctx context.Context, part frame.Part, read func(context.Context, frame.Position) iter.Seq2[frame.Chunk, error]) error {
+	p := &partCopy{transfer: t, part: part, read: read, logged: map[[2]string]bool{}}
+	return t.retry(ctx, func(progressed func()) error {
+		err := p.try(ctx, progressed)
+		if p.at.Chunks > 0 && p.at.Position == nil {
+			return final(err, "the source cannot go on from where it stopped")
+		}
+		return err
+	})
+}
+
+func (p *partCopy) try(ctx context.Context, progressed func()) error {
+	claimed, err := p.load.Claim(ctx, p.part)
+	if err != nil {
+		return err
+	}
+	if p.advance(claimed); claimed.Done {
+		return nil
+	}
+	if claimed.Chunks > 0 && claimed.Position == nil {
+		return frame.Errorf(frame.ErrConflict, "part %s was cut short, and the source cannot go on from there", p.part.ID)
+	}
+	for chunk, err := range readAhead(ctx, p.pace, func(ctx context.Context) iter.Seq2[frame.Chunk, error] { return p.read(ctx, claimed.Position) }) {
+		if err == nil {
+			err = p.write(ctx, p.forTarget(chunk))
+		}
+		if err != nil {
+			return err
+		}
+		progressed()
+	}
+	return p.write(ctx, frame.Chunk{Next: p.at.Position, Last: true})
+}
+
+func (p *partCopy) write(ctx context.Context, chunk frame.Chunk) (err error) {
+	if p.lost, err = p.losses.check(chunk); err != nil {
+		return err
+	}
+	if err := p.logRejects(chunk.Rejects); err != nil {
+		return err
+	}
+	next, err := p.load.Write(ctx, p.at, chunk)
+	if err != nil && !p.target.Traits().Positions {
+		return final(err, "there is no telling whether the last batch was written, so it is not sent again")
+	} else if err != nil {
+		return err
+	}
+	p.advance(next)
+	return nil
+}
+
+// logRejects comes before the write, so that no crash leaves a rejected row out of the log.
+func (p *partCopy) logRejects(rejects []frame.Reject) error {
+	earlier := maps.Clone(p.logged)
+	for _, reject := range rejects {
+		if id := [2]string{reject.Frame, reject.Origin}; !earlier[id] {
+			p.logged[id] = true
+			if err := p.rejects.add(reject); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// advance takes note of what the target has stored since the last cursor.
+func (p *partCopy) advance(next frame.Cursor) {
+	if next.Chunks > p.at.Chunks {
+		p.losses.add(p.lost)
+		clear(p.logged)
+	}
+	for name, counts := range next.Counts {
+		if rows := counts.Produced - p.at.Counts[name].Produced; rows > 0 {
+			p.progress(Copied{name, rows})
+		}
+	}
+	p.at, p.lost = next, nil
+}
+
+// forTarget gives a chunk the target's names for its frames.
+func (t *transfer) forTarget(chunk frame.Chunk) frame.Chunk {
+	chunk.Batches, chunk.Rejects = slices.Clone(chunk.Batches), slices.Clone(chunk.Rejects)
+	for i, batch := range chunk.Batches {
+		chunk.Batches[i].Frame = t.names[batch.Frame]
+	}
+	for i, reject := range chunk.Rejects {
+		chunk.Rejects[i].Frame = t.names[reject.Frame]
+	}
+	return chunk
+}

@@ -1,0 +1,207 @@
+package connector
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+// cleanupLimit bounds the work that is still done after a transfer is cancelled.
+const cleanupLimit = time.Minute
+
+// Copy moves what the options select from a source to a target. If it fails, a
+// target that is atomic is as it was; for any other the error says what stands.
+func Copy(ctx context.Context, source frame.Source, target frame.Sink, options ...Option) (Report, error) {
+	t, err := newTransfer(source, target, options)
+	if err != nil {
+		return Report{}, err
+	}
+	return t.run(ctx, func() (Schemas, error) { return t.describe(ctx, source) })
+}
+
+// Preview is what a copy would do.
+type Preview struct {
+	Plan frame.Plan `json:"plan"`
+	// Losses are the columns in which the target may change values. None are counted.
+	Losses []Loss `json:"losses,omitempty"`
+}
+
+// DryRun plans a copy from counts and samples, and changes nothing.
+func DryRun(ctx context.Context, source frame.Source, target frame.Sink, options ...Option) (Preview, error) {
+	t, err := newTransfer(source, target, options)
+	if err != nil {
+		return Preview{}, err
+	}
+	t.selection.Estimate = true
+	schemas, err := t.describe(ctx, source)
+	if err == nil {
+		err = t.fit(ctx, schemas)
+	}
+	if err != nil {
+		return Preview{}, err
+	}
+	return Preview{t.plan, t.losses.possible()}, nil
+}
+
+// transfer is one run of a copy.
+type transfer struct {
+	settings
+	source frame.Source
+	target frame.Sink
+	pace   *rate.Limiter
+
+	scan    frame.Scan
+	names   map[string]string // of each frame in the target, by its name in the source
+	losses  *lossLedger
+	rejects *rejectLog
+	load    frame.Load
+	report  Report
+}
+
+func newTransfer(source frame.Source, target frame.Sink, options []Option) (*transfer, error) {
+	s, err := newSettings(options)
+	t := &transfer{settings: s, source: source, target: target, rejects: &rejectLog{out: s.rejects, limit: s.maxRejects}}
+	if s.maxRate > 0 {
+		t.pace = rate.NewLimiter(rate.Limit(s.maxRate), s.batchRows)
+	}
+	var oneAtATime sync.Mutex
+	t.progress = func(event Event) {
+		oneAtATime.Lock()
+		defer oneAtATime.Unlock()
+		if _, ok := event.(Retrying); ok {
+			t.report.Retries++
+		}
+		s.progress(event)
+	}
+	return t, err
+}
+
+func (t *transfer) run(ctx context.Context, describe func() (Schemas, error)) (Report, error) {
+	started := time.Now()
+	watch, err := t.watch(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	defer cleanUp(ctx, watch.Close) //nolint:errcheck // the server ends a watch that is cut off
+	schemas, err := describe()
+	if err != nil {
+		return Report{}, err
+	}
+	parts, err := t.prepare(ctx, schemas)
+	if err != nil {
+		return Report{}, err
+	}
+	if t.load, err = t.target.Begin(ctx, t.plan, t.rejects.add); err != nil {
+		return Report{}, err
+	}
+	outcome, err := t.fill(ctx, parts, watch)
+	if err != nil {
+		if abortErr := cleanUp(ctx, t.load.Abort); abortErr != nil && !t.target.Traits().Atomic {
+			err = errors.Join(err, abortErr)
+		}
+		return Report{}, t.explainLoss(ctx, parts, err)
+	}
+	return t.finish(outcome, time.Since(started))
+}
+
+// cleanUp runs work even if ctx has ended.
+func cleanUp(ctx context.Context, work func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupLimit)
+	defer cancel()
+	return work(ctx)
+}
+
+func (t *transfer) fit(ctx context.Context, schemas Schemas) (err error) {
+	if len(schemas.Frames) != len(schemas.read) {
+		return frame.Errorf(frame.ErrUsage, "the schemas must be as GetXGTSchemas gave them")
+	}
+	t.scan = frame.Scan{Selection: schemas.selection, Frames: schemas.read, BatchRows: t.batchRows, BatchBytes: t.batchBytes, Parallel: t.parallel}
+	t.plan.ID, t.plan.Origin, t.plan.Frames = rand.Text(), schemas.Origin, schemas.Frames
+	if t.plan, err = t.target.Fit(ctx, t.plan); err != nil {
+		return err
+	}
+	t.names = map[string]string{}
+	for i, f := range schemas.read {
+		t.names[f.Name] = t.plan.Frames[i].Name
+	}
+	t.losses = newLossLedger(t.target.Traits(), t.plan.Frames, t.allowedLosses)
+	return nil
+}
+
+// prepare does all that comes before the first write.
+func (t *transfer) prepare(ctx context.Context, schemas Schemas) (parts []frame.Part, err error) {
+	if err := t.fit(ctx, schemas); err != nil {
+		return nil, err
+	}
+	err = t.retry(ctx, func(func()) error {
+		parts, err = t.source.Split(ctx, t.scan)
+		return err
+	})
+	if err == nil && !t.target.Traits().Atomic && t.losses.anyForbidden() {
+		err = t.searchForLosses(ctx, parts)
+	}
+	if err == nil {
+		t.progress(Planned{t.plan})
+	}
+	return parts, err
+}
+
+// fill writes the vertices and tables, then the edges, and commits.
+func (t *transfer) fill(ctx context.Context, parts []frame.Part, watch frame.Watch) (frame.Outcome, error) {
+	for stage := range frame.Edge.Stage() + 1 {
+		var staged []frame.Part
+		for _, part := range parts {
+			if part.Stage == stage {
+				staged = append(staged, part)
+			}
+		}
+		err := t.eachPart(ctx, staged, t.copyPart)
+		if err == nil && stage == frame.Edge.Stage() {
+			err = t.mend(ctx, watch)
+		}
+		if err == nil {
+			err = t.load.Seal(ctx, stage)
+		}
+		if err != nil {
+			return frame.Outcome{}, err
+		}
+	}
+	t.progress(Committing{})
+	return t.load.Commit(ctx)
+}
+
+func (t *transfer) eachPart(ctx context.Context, parts []frame.Part, work func(context.Context, frame.Part) error) error {
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(t.parallel)
+	for _, part := range parts {
+		if groupCtx.Err() == nil {
+			group.Go(func() error { return work(groupCtx, part) })
+		}
+	}
+	if err := group.Wait(); ctx.Err() == nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+func (t *transfer) finish(outcome frame.Outcome, elapsed time.Duration) (report Report, err error) {
+	report = t.report
+	report.Namespace, report.Mode, report.Seconds = t.plan.Namespace, t.plan.Mode, elapsed.Seconds()
+	report.Losses, report.Notes = t.losses.counted(), append(report.Notes, outcome.Notes...)
+	for _, f := range t.plan.Frames {
+		counts := outcome.Counts[f.Name]
+		report.Frames = append(report.Frames, FrameReport{f.Name, f.Kind, counts, f.Notes})
+		if !counts.Balanced() {
+			err = fmt.Errorf("the transfer committed, but the rows of %q do not add up: %+v", f.Name, counts)
+		}
+	}
+	return report, err
+}
