@@ -76,6 +76,14 @@ type End struct {
 	Columns []string `json:"columns"`
 }
 
+// Reference is a foreign key: columns of one table that hold values of another's.
+type Reference struct {
+	Columns []string `json:"columns"`
+	// Frame is the other table, which need not be selected, and To are its columns.
+	Frame string   `json:"frame"`
+	To    []string `json:"to"`
+}
+
 // Frame describes a set of rows and what they mean. Its JSON form is the catalog
 // entry that is stored with the rows.
 type Frame struct {
@@ -114,6 +122,10 @@ type Frame struct {
 	// Rows and Bytes are estimates. Zero may mean unknown.
 	Rows  int64 `json:"rows,omitempty"`
 	Bytes int64 `json:"bytes,omitempty"`
+	// References are the foreign keys of a database's table, in the source's names.
+	References []Reference `json:"references,omitempty"`
+	// View marks a database's view, which is selected only by name.
+	View bool `json:"view,omitempty"`
 	// Notes explain the frame's shape to the user.
 	Notes []string `json:"notes,omitempty"`
 	// Spec is the source's own note on how to read the frame. It holds no secret.
@@ -122,7 +134,7 @@ type Frame struct {
 
 // Definition is the frame without what only one transfer needs.
 func (f Frame) Definition() Frame {
-	f.Rows, f.Bytes, f.Notes, f.Spec = 0, 0, nil, nil
+	f.Rows, f.Bytes, f.References, f.View, f.Notes, f.Spec = 0, 0, nil, false, nil, nil
 	return f
 }
 

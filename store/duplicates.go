@@ -10,7 +10,7 @@ import (
 
 // rejectBadKeys sets aside the rows whose key is null, and the duplicates that the plan does not excuse.
 func (p *publication) rejectBadKeys(t target) error {
-	f := t.loaded
+	f := t.Loaded
 	if len(f.Key) > 0 {
 		if err := p.rejectWhere(t, anyNull(columnsOf("s", f.Key)), "its key is null"); err != nil {
 			return err
@@ -28,10 +28,10 @@ func (p *publication) rejectBadKeys(t target) error {
 			}
 		}
 	}
-	if len(t.identity) == 0 {
+	if len(t.Identity) == 0 {
 		return nil
 	}
-	if p.plan.Mode.Merges() && len(t.matched) > 0 {
+	if p.plan.Mode.Merges() && len(t.Matched) > 0 {
 		if err := p.rejectWhere(t, "NOT ("+t.identified()+")", fmt.Sprintf("it has no %q to be matched on", f.Match)); err != nil {
 			return err
 		}
@@ -67,7 +67,7 @@ func (p *publication) rejectDuplicates(t target, isDuplicate duplicate, reason s
 
 // skipDuplicates drops the duplicates that rejectBadKeys excused, once their edges point to the row that stays.
 func (p *publication) skipDuplicates(t target) error {
-	if !p.skipsDuplicates() || len(t.identity) == 0 {
+	if !p.skipsDuplicates() || len(t.Identity) == 0 {
 		return nil
 	}
 	if p.plan.Mode == frame.Append && t.table != "" {
@@ -89,7 +89,7 @@ func (t target) excuse(excused string, first func([]int) []string) string {
 	asText := func(expressions []string) []string {
 		return []string{"row(1, " + join(expressions, ", ", func(_ int, e string) string { return e + "::VARCHAR" }) + ")"}
 	}
-	places := t.carried()
+	places := t.Carried()
 	if len(places) == 0 {
 		return "true"
 	}
@@ -99,11 +99,11 @@ func (t target) excuse(excused string, first func([]int) []string) string {
 // known is the duplicate of a row that the store has.
 func (t target) known(excused string) string {
 	return fmt.Sprintf("s.rowid IN (SELECT s.rowid FROM %s s JOIN %s t ON %s WHERE %s AND NOT (%s))",
-		t.staged, t.table, t.equalOn(t.identity), t.identified(), t.excuse(excused, t.present))
+		t.staged, t.table, t.equalOn(t.Identity), t.identified(), t.excuse(excused, t.present))
 }
 
 func (t target) repeatedIdentity() duplicate {
-	return t.repeated(func(alias string) []string { return t.incoming(alias, t.identity) }, t.identified())
+	return t.repeated(func(alias string) []string { return t.incoming(alias, t.Identity) }, t.identified())
 }
 
 // repeated is the duplicate of a row that was staged earlier.
@@ -119,15 +119,15 @@ func (t target) repeated(key func(alias string) []string, hasKey string) duplica
 
 // checkUnambiguous refuses to match on properties that several of the store's rows share.
 func (p *publication) checkUnambiguous(t target) error {
-	if t.table == "" || len(t.matched) == 0 && t.old.Kind == t.loaded.Kind && len(t.old.Key) > 0 && !t.old.KeyedByID() && p.plan.Mode != frame.Update {
+	if t.table == "" || len(t.Matched) == 0 && t.Old.Kind == t.Loaded.Kind && len(t.Old.Key) > 0 && !t.Old.KeyedByID() && p.plan.Mode != frame.Update {
 		return nil
 	}
-	key := commas(t.present(t.identity))
+	key := commas(t.present(t.Identity))
 	shared, err := duck.One[any](p.ctx, p.conn, fmt.Sprintf(
 		"SELECT concat_ws(', ', %[1]s) FROM %[2]s t WHERE EXISTS (FROM %[3]s s WHERE %[4]s AND %[5]s) GROUP BY %[1]s HAVING count(*) > 1 LIMIT 1",
-		key, t.table, t.staged, t.equalOn(t.identity), t.identified()))
+		key, t.table, t.staged, t.equalOn(t.Identity), t.identified()))
 	if err == nil && shared != nil {
-		err = frame.Errorf(frame.ErrData, "several rows of %q in the store have the key %s: choose a unique one with --key", t.old.Name, value.Brief(shared))
+		err = frame.Errorf(frame.ErrData, "several rows of %q in the store have the key %s: choose a unique one with --key", t.Old.Name, value.Brief(shared))
 	}
 	return err
 }

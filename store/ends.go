@@ -104,7 +104,7 @@ func (p *publication) knownKeys(vertices string) string {
 	if loaded {
 		queries = append(queries, p.stagedKeys(vertices))
 	}
-	if !loaded || p.targets[i].table != "" && !p.targets[i].loaded.KeyedByID() {
+	if !loaded || p.targets[i].table != "" && !p.targets[i].Loaded.KeyedByID() {
 		old, _ := frame.Find(p.catalog.frames, vertices)
 		queries = append(queries, "SELECT "+commas(columnsOf("v", old.Key))+" FROM "+p.table(vertices)+" v")
 	}
@@ -138,7 +138,7 @@ func (p *publication) createEnds(vertices, missing string) error {
 	f, _ := frame.Find(p.catalog.frames, vertices)
 	table := p.table(vertices)
 	if i, loaded := p.index[vertices]; loaded {
-		f, table = p.targets[i].loaded, p.targets[i].staged
+		f, table = p.targets[i].Loaded, p.targets[i].staged
 	}
 	names, values := slices.Clone(f.Key), keyNames(len(f.Key))
 	complete := "NOT " + anyNull(values)
@@ -153,6 +153,6 @@ func (p *publication) createEnds(vertices, missing string) error {
 	}
 	p.counts.Add(vertices, counts)
 	p.edited[vertices] = true
-	p.change.notes = append(p.change.notes, fmt.Sprintf("%d vertices of %q have just a key: only edges named them", created, vertices))
+	p.change.Notes = append(p.change.Notes, fmt.Sprintf("%d vertices of %q have just a key: only edges named them", created, vertices))
 	return err
 }

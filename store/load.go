@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/arrange"
 	"github.com/graphferry/graphferry/store/internal/duck"
 )
 
@@ -61,20 +62,14 @@ func (s *Store) discardAbandoned(ctx context.Context, conn *duck.Conn, plan fram
 	if err != nil {
 		return false, err
 	}
-	wanted := claimsOf(plan.Frames)
 	for _, text := range plans {
 		var other frame.Plan
 		if err := json.Unmarshal([]byte(text), &other); err != nil {
 			return false, err
 		}
-		superseded := other.Origin == plan.Origin
-		for _, f := range other.Frames {
-			_, overlaps := overlap(f, wanted)
-			superseded = superseded || overlaps
-		}
 		if other.ID == plan.ID {
 			known = true
-		} else if superseded && s.attached[other.ID] == 0 {
+		} else if arrange.Supersedes(plan, other) && s.attached[other.ID] == 0 {
 			if err := s.newLoad(other).discard(ctx, conn); err != nil {
 				return false, err
 			}

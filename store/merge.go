@@ -1,108 +1,23 @@
 package store
 
 import (
-	"slices"
-
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/arrange"
 )
-
-// slot says what a column holds, whatever it is named. Columns of two frames that
-// have the same slot hold the same thing.
-type slot struct {
-	property string
-	of       frame.Type // the type of the value that the column holds or completes
-	role     frame.Role
-	// place tells the parts of a key and of the ends from each other.
-	list, place int
-}
-
-func slotsOf(f frame.Frame) []slot {
-	slots := make([]slot, len(f.Columns))
-	for _, field := range f.Fields() {
-		for _, variant := range field.Variants {
-			for _, i := range variant.Columns() {
-				column := f.Columns[i]
-				slots[i] = slot{of: variant.Type, role: column.Role}
-				if field.Role == frame.Value {
-					slots[i].property = field.Name
-					continue
-				}
-				for list, names := range [][]string{f.Key, f.Source.Columns, f.Target.Columns} {
-					if place := slices.Index(names, f.Columns[variant.Column].Name); place >= 0 {
-						slots[i].list, slots[i].place = list, place
-					}
-				}
-			}
-		}
-	}
-	return slots
-}
-
-// widen returns base with the columns of other that it lacks. A known property of
-// a new type gets a column of its own.
-func widen(base, other frame.Frame) frame.Frame {
-	slots, otherSlots := slotsOf(base), slotsOf(other)
-	base.Columns = slices.Clone(base.Columns)
-	var previous int // where the column before this one went: its value column, if this is a companion
-	for i, column := range other.Columns {
-		at := slices.Index(slots, otherSlots[i])
-		if at < 0 {
-			at = len(slots)
-			switch {
-			case column.Role.Companion():
-				at, column = previous+1, base.Columns[previous].Companion(column.Role)
-			case column.Role == frame.Value:
-				column.Property = otherSlots[i].property
-				if slices.Contains(base.Properties(), column.Property) {
-					column.Name = column.Property + column.Type.Suffix()
-				}
-			}
-			column.Name = naming.Distinct([]string{column.Name}, append(base.ColumnNames(), naming.ReservedColumns...)...)[0]
-			base.Columns, slots = slices.Insert(base.Columns, at, column), slices.Insert(slots, at, otherSlots[i])
-		}
-		if !column.Role.Companion() {
-			previous = at
-		}
-	}
-	return base
-}
-
-// withLabelsOf returns base as it is once it holds the vertices of other too.
-func withLabelsOf(base, other frame.Frame) frame.Frame {
-	union := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
-	differ := !slices.Equal(base.Common, other.Common)
-	base.Labels = union(base.Labels, other.Labels)
-	base.Riders = slices.DeleteFunc(union(base.Riders, other.Riders), func(label string) bool { return slices.Contains(base.Labels, label) })
-	base.Common = slices.DeleteFunc(slices.Clone(base.Common), func(label string) bool { return !slices.Contains(other.Common, label) })
-	if differ {
-		base = widen(base, frame.Frame{Columns: []frame.Column{{Name: frame.LabelsColumn, Type: frame.Text.Type().List(), Role: frame.Labels}}})
-	}
-	return base
-}
 
 // project gives, for each column of into, the SQL for it in a table of from that has the given alias.
 func project(alias string, from, into frame.Frame) []string {
-	slots, columns := slotsOf(from), columnsOf(alias, from.ColumnNames())
+	columns := columnsOf(alias, from.ColumnNames())
 	expressions := make([]string, len(into.Columns))
-	for i, wanted := range slotsOf(into) {
-		switch at := slices.Index(slots, wanted); {
+	for i, at := range arrange.Positions(from, into) {
+		switch {
 		case at >= 0:
 			expressions[i] = columns[at]
-		case wanted.role == frame.Labels:
+		case into.Columns[i].Role == frame.Labels:
 			expressions[i] = textList(from.Common)
 		default:
 			expressions[i] = "NULL::" + SQLType(into.Columns[i].Type)
 		}
 	}
 	return expressions
-}
-
-// slotsNamed returns the slots of the named columns.
-func slotsNamed(f frame.Frame, names []string) []slot {
-	all, columns := slotsOf(f), f.ColumnNames()
-	slots := make([]slot, len(names))
-	for i, name := range names {
-		slots[i] = all[slices.Index(columns, name)]
-	}
-	return slots
 }

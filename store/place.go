@@ -20,28 +20,28 @@ func (p *publication) place(t target) error {
 		_, err := p.exec("DROP TABLE %s", t.staged)
 		return err
 	}
-	counts := p.counts[t.loaded.Name]
+	counts := p.counts[t.Loaded.Name]
 	rows, err := duck.One[int64](p.ctx, p.conn, "SELECT count(*) FROM "+t.staged)
 	if err != nil {
 		return err
 	}
-	p.counts.Add(t.loaded.Name, frame.Counts{Written: rows})
-	if counts.Skipped+counts.Rejected == 0 && !p.edited[t.loaded.Name] {
-		_, err = p.exec("ALTER TABLE %s RENAME TO %s", t.staged, duck.Name(t.result.Name))
+	p.counts.Add(t.Loaded.Name, frame.Counts{Written: rows})
+	if counts.Skipped+counts.Rejected == 0 && !p.edited[t.Loaded.Name] {
+		_, err = p.exec("ALTER TABLE %s RENAME TO %s", t.staged, duck.Name(t.Result.Name))
 		return err
 	}
 	// DuckDB cannot commit the renaming of a table whose rows the same transaction changed.
-	return p.conn.Script(p.ctx, "CREATE TABLE "+p.table(t.result.Name)+" AS FROM "+t.staged, "DROP TABLE "+t.staged)
+	return p.conn.Script(p.ctx, "CREATE TABLE "+p.table(t.Result.Name)+" AS FROM "+t.staged, "DROP TABLE "+t.staged)
 }
 
 func (p *publication) mergeInto(t target) (err error) {
-	if len(t.result.Columns) > len(t.old.Columns) {
+	if len(t.Result.Columns) > len(t.Old.Columns) {
 		if t, err = p.rebuildWider(t); err != nil {
 			return err
 		}
 	}
 	counts := frame.Counts{}
-	defer func() { p.counts.Add(t.loaded.Name, counts) }()
+	defer func() { p.counts.Add(t.Loaded.Name, counts) }()
 	if p.plan.Mode.Merges() {
 		if counts.Merged, err = p.overwrite(t); err != nil {
 			return err
@@ -52,8 +52,8 @@ func (p *publication) mergeInto(t target) (err error) {
 		return err
 	}
 	added, err := p.exec("INSERT INTO %s (%s) SELECT %s FROM %s s", t.table,
-		join(t.result.Columns, ", ", func(_ int, c frame.Column) string { return duck.Name(c.Name) }), commas(project("s", t.loaded, t.result)), t.staged)
-	if counts.Written = added; len(t.identity) == 0 {
+		join(t.Result.Columns, ", ", func(_ int, c frame.Column) string { return duck.Name(c.Name) }), commas(project("s", t.Loaded, t.Result)), t.staged)
+	if counts.Written = added; len(t.Identity) == 0 {
 		counts.Written -= counts.Merged
 	}
 	return err
@@ -61,18 +61,18 @@ func (p *publication) mergeInto(t target) (err error) {
 
 // rebuildWider gives the frame's table the columns of result, in their order.
 func (p *publication) rebuildWider(t target) (target, error) {
-	columns := project("t", t.old, t.result)
+	columns := project("t", t.Old, t.Result)
 	_, err := p.exec("CREATE OR REPLACE TABLE %[1]s AS SELECT %[2]s FROM %[1]s t", t.table,
-		join(t.result.Columns, ", ", func(i int, c frame.Column) string { return columns[i] + " AS " + duck.Name(c.Name) }))
-	t.old = t.result
+		join(t.Result.Columns, ", ", func(i int, c frame.Column) string { return columns[i] + " AS " + duck.Name(c.Name) }))
+	t.Old = t.Result
 	return t, err
 }
 
 // overwrite sets the load's properties on the rows that match, and takes those
 // out of staging. Edges with no key stay there, and the ones they replace go instead.
 func (p *publication) overwrite(t target) (merged int64, err error) {
-	if len(t.identity) == 0 {
-		ends := t.find(t.loaded.Source.Columns, t.loaded.Target.Columns)
+	if len(t.Identity) == 0 {
+		ends := t.Find(t.Loaded.Source.Columns, t.Loaded.Target.Columns)
 		if merged, err = duck.One[int64](p.ctx, p.conn, fmt.Sprintf("SELECT count(*) FROM %s s WHERE %s", t.staged, t.knownBy(ends))); err != nil {
 			return 0, err
 		}
@@ -80,22 +80,22 @@ func (p *publication) overwrite(t target) (merged int64, err error) {
 		return merged, err
 	}
 	if assignments := t.assignments(p.plan.Mode); len(assignments) > 0 {
-		if _, err := p.exec("UPDATE %s t SET %s FROM %s s WHERE %s", t.table, commas(assignments), t.staged, t.equalOn(t.identity)); err != nil {
+		if _, err := p.exec("UPDATE %s t SET %s FROM %s s WHERE %s", t.table, commas(assignments), t.staged, t.equalOn(t.Identity)); err != nil {
 			return 0, err
 		}
 	}
-	return p.exec("DELETE FROM %s s WHERE %s", t.staged, t.knownBy(t.identity))
+	return p.exec("DELETE FROM %s s WHERE %s", t.staged, t.knownBy(t.Identity))
 }
 
 // assignments set what the load carries. Keys stay, labels are added, and only an upsert moves an edge's ends.
 func (t target) assignments(mode frame.Mode) []string {
-	incoming, carried := project("s", t.loaded, t.result), t.carried()
-	ends := slices.Concat(t.result.Source.Columns, t.result.Target.Columns)
+	incoming, carried := project("s", t.Loaded, t.Result), t.Carried()
+	ends := slices.Concat(t.Result.Source.Columns, t.Result.Target.Columns)
 	var assignments []string
-	for i, c := range t.result.Columns {
+	for i, c := range t.Result.Columns {
 		name, isEnd := duck.Name(c.Name), slices.Contains(ends, c.Name)
 		switch {
-		case slices.Contains(t.identity, i) || slices.Contains(t.result.Key, c.Name):
+		case slices.Contains(t.Identity, i) || slices.Contains(t.Result.Key, c.Name):
 		case c.Role == frame.Labels && mode == frame.Upsert:
 			assignments = append(assignments, fmt.Sprintf("%[1]s = list_sort(list_distinct(t.%[1]s || %[2]s))", name, incoming[i]))
 		case isEnd && mode == frame.Upsert, !isEnd && slices.Contains(carried, i):

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/arrange"
 	"github.com/graphferry/graphferry/store/internal/duck"
 )
 
@@ -15,7 +16,7 @@ type publication struct {
 	ctx     context.Context
 	conn    *duck.Conn
 	catalog catalog
-	change  change
+	change  arrange.Change
 	counts  frame.Tally
 	targets []target
 	// edited marks the frames whose staged rows this transaction has added to or changed.
@@ -46,13 +47,13 @@ func (l *load) publish(ctx context.Context, conn *duck.Conn) (outcome frame.Outc
 			return outcome, err
 		}
 	}
-	return frame.Outcome{Counts: p.counts, Notes: p.change.notes}, nil
+	return frame.Outcome{Counts: p.counts, Notes: p.change.Notes}, nil
 }
 
 func (p *publication) eachTarget(step func(target) error, kinds ...frame.Kind) func() error {
 	return func() error {
 		for _, t := range p.targets {
-			if !slices.Contains(kinds, t.loaded.Kind) {
+			if !slices.Contains(kinds, t.Loaded.Kind) {
 				continue
 			}
 			if err := step(t); err != nil {
@@ -74,7 +75,7 @@ func (p *publication) clearTheWay() error {
 	if err := p.store.dropViews(p.ctx, p.conn, p.plan.Namespace); err != nil {
 		return err
 	}
-	for _, name := range p.change.dropped {
+	for _, name := range p.change.Dropped {
 		if _, err := p.exec("DROP TABLE IF EXISTS %s", p.table(name)); err != nil {
 			return err
 		}
@@ -90,12 +91,12 @@ func (p *publication) record() error {
 	s, namespace := p.store, p.plan.Namespace
 	frames := make([]frame.Frame, len(p.targets))
 	for i, t := range p.targets {
-		frames[i] = t.result
+		frames[i] = t.Result
 	}
 	if err := s.addNamespace(p.ctx, p.conn, namespace); err != nil {
 		return err
 	}
-	if err := s.saveFrames(p.ctx, p.conn, namespace, p.plan.ID, frames, p.change.dropped); err != nil {
+	if err := s.saveFrames(p.ctx, p.conn, namespace, p.plan.ID, frames, p.change.Dropped); err != nil {
 		return err
 	}
 	if err := s.createViews(p.ctx, p.conn, namespace); err != nil {
@@ -111,13 +112,13 @@ func (p *publication) rejectWhere(t target, condition, reason string) error {
 		return err
 	}
 	defer rows.Close()
-	fields, found := t.loaded.Fields(), false
+	fields, found := t.Loaded.Fields(), false
 	for values, err := range frame.RowsOf(rows.Batches(), fields.Row) {
 		if err != nil {
 			return err
 		}
 		row := fields.Map(values)
-		if err := p.reject(frame.Reject{Frame: t.loaded.Name, Origin: t.loaded.Describe(row), Reason: reason, Row: row}); err != nil {
+		if err := p.reject(frame.Reject{Frame: t.Loaded.Name, Origin: t.Loaded.Describe(row), Reason: reason, Row: row}); err != nil {
 			return err
 		}
 		found = true
@@ -126,13 +127,13 @@ func (p *publication) rejectWhere(t target, condition, reason string) error {
 		return nil
 	}
 	deleted, err := p.exec("DELETE FROM %s s WHERE %s", t.staged, condition)
-	p.counts.Add(t.loaded.Name, frame.Counts{Rejected: deleted})
+	p.counts.Add(t.Loaded.Name, frame.Counts{Rejected: deleted})
 	return err
 }
 
 // skipWhere deletes the staged rows s that meet a condition.
 func (p *publication) skipWhere(t target, condition string) error {
 	deleted, err := p.exec("DELETE FROM %s s WHERE %s", t.staged, condition)
-	p.counts.Add(t.loaded.Name, frame.Counts{Skipped: deleted})
+	p.counts.Add(t.Loaded.Name, frame.Counts{Skipped: deleted})
 	return err
 }

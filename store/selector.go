@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/arrange"
 	"github.com/graphferry/graphferry/store/internal/duck"
 )
 
@@ -36,8 +37,8 @@ func joinsRows(sel frame.Selection) bool {
 func (s selector) query(pick frame.Pick) string {
 	f := pick.Frame
 	columns := columnsOf("t", f.ColumnNames())
-	for i, slot := range slotsOf(f) {
-		if labels := pick.Hidden[slot.property]; labels != nil {
+	for i, slot := range arrange.Slots(f) {
+		if labels := pick.Hidden[slot.Property]; labels != nil {
 			columns[i] = fmt.Sprintf("CASE WHEN NOT %s THEN %s END AS %s", hasAnyLabel("t", f, labels), columns[i], duck.Name(f.Columns[i].Name))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/arrange"
 	"github.com/graphferry/graphferry/store/internal/duck"
 )
 
@@ -58,7 +59,7 @@ func (s *Store) createViews(ctx context.Context, conn *duck.Conn, namespace stri
 func viewOf(tag string, frames []frame.Frame) string {
 	all := frames[0]
 	for _, f := range frames[1:] {
-		all = widen(all, f)
+		all = arrange.Widen(all, f, naming)
 	}
 	queries := make([]string, len(frames))
 	for i, f := range frames {
