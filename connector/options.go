@@ -37,6 +37,7 @@ type settings struct {
 	rejects       io.Writer
 	allowedLosses []string
 	progress      func(Event)
+	openSpool     frame.OpenSpool
 }
 
 func newSettings(options []Option) (settings, error) {

@@ -145,13 +145,15 @@ func (p *partCopy) advance(next frame.Cursor) {
 }
 
 // forTarget gives a chunk the target's names for its frames.
-func (t *transfer) forTarget(chunk frame.Chunk) frame.Chunk {
+func (t *transfer) forTarget(chunk frame.Chunk) frame.Chunk { return renameChunk(chunk, t.names) }
+
+func renameChunk(chunk frame.Chunk, names map[string]string) frame.Chunk {
 	chunk.Batches, chunk.Rejects = slices.Clone(chunk.Batches), slices.Clone(chunk.Rejects)
 	for i, batch := range chunk.Batches {
-		chunk.Batches[i].Frame = t.names[batch.Frame]
+		chunk.Batches[i].Frame = names[batch.Frame]
 	}
 	for i, reject := range chunk.Rejects {
-		chunk.Rejects[i].Frame = t.names[reject.Frame]
+		chunk.Rejects[i].Frame = names[reject.Frame]
 	}
 	return chunk
 }

@@ -68,10 +68,7 @@ type transfer struct {
 
 func newTransfer(source frame.Source, target frame.Sink, options []Option) (*transfer, error) {
 	s, err := newSettings(options)
-	t := &transfer{settings: s, source: source, target: target, rejects: &rejectLog{out: s.rejects, limit: s.maxRejects}}
-	if s.maxRate > 0 {
-		t.pace = rate.NewLimiter(rate.Limit(s.maxRate), s.batchRows)
-	}
+	t := &transfer{settings: s, source: source, target: target, pace: s.newPace(), rejects: &rejectLog{out: s.rejects, limit: s.maxRejects}}
 	var oneAtATime sync.Mutex
 	t.progress = func(event Event) {
 		oneAtATime.Lock()
@@ -82,6 +79,18 @@ func newTransfer(source frame.Source, target frame.Sink, options []Option) (*tra
 		s.progress(event)
 	}
 	return t, err
+}
+
+// newPace is nil if the rate has no cap.
+func (s settings) newPace() *rate.Limiter {
+	if s.maxRate == 0 {
+		return nil
+	}
+	return rate.NewLimiter(rate.Limit(s.maxRate), s.batchRows)
+}
+
+func (s settings) scanOf(sel frame.Selection, frames []frame.Frame) frame.Scan {
+	return frame.Scan{Selection: sel, Frames: frames, BatchRows: s.batchRows, BatchBytes: s.batchBytes, Parallel: s.parallel}
 }
 
 func (t *transfer) run(ctx context.Context, describe func() (Schemas, error)) (Report, error) {
@@ -99,17 +108,24 @@ func (t *transfer) run(ctx context.Context, describe func() (Schemas, error)) (R
 	if err != nil {
 		return Report{}, err
 	}
-	if t.load, err = t.target.Begin(ctx, t.plan, t.rejects.add); err != nil {
-		return Report{}, err
-	}
-	outcome, err := t.fill(ctx, parts, watch)
+	outcome, err := t.loadParts(ctx, parts, watch, t.rejects.add)
 	if err != nil {
-		if abortErr := cleanUp(ctx, t.load.Abort); abortErr != nil && !t.target.Traits().Atomic {
-			err = errors.Join(err, abortErr)
-		}
 		return Report{}, t.explainLoss(ctx, parts, err)
 	}
 	return t.finish(outcome, time.Since(started))
+}
+
+// loadParts carries out the load, from Begin to Commit or Abort.
+func (t *transfer) loadParts(ctx context.Context, parts []frame.Part, watch frame.Watch, reject func(frame.Reject) error) (outcome frame.Outcome, err error) {
+	if t.load, err = t.target.Begin(ctx, t.plan, reject); err != nil {
+		return outcome, err
+	}
+	if outcome, err = t.fill(ctx, parts, watch); err != nil {
+		if abortErr := cleanUp(ctx, t.load.Abort); abortErr != nil && !t.target.Traits().Atomic {
+			err = errors.Join(err, abortErr)
+		}
+	}
+	return outcome, err
 }
 
 // cleanUp runs work even if ctx has ended.
@@ -123,8 +139,9 @@ func (t *transfer) fit(ctx context.Context, schemas Schemas) (err error) {
 	if len(schemas.Frames) != len(schemas.read) {
 		return frame.Errorf(frame.ErrUsage, "the schemas must be as GetXGTSchemas gave them")
 	}
-	t.scan = frame.Scan{Selection: schemas.selection, Frames: schemas.read, BatchRows: t.batchRows, BatchBytes: t.batchBytes, Parallel: t.parallel}
+	t.scan = t.scanOf(schemas.selection, schemas.read)
 	t.plan.ID, t.plan.Origin, t.plan.Frames = rand.Text(), schemas.Origin, schemas.Frames
+	t.spoolIfAsked()
 	if t.plan, err = t.target.Fit(ctx, t.plan); err != nil {
 		return err
 	}

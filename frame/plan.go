@@ -66,6 +66,10 @@ type Plan struct {
 	OnMissing   OnMissing   `json:"on_missing,omitempty"`
 	// Force lets Replace drop other frames that are in the way, such as edges of a replaced vertex frame.
 	Force bool `json:"force,omitempty"`
+	// Spooled says that the rows come from a [Spool]: the source has been read
+	// whole, no key is null or comes twice, and no edge dangles if [Plan.EndsWithin]
+	// holds for its frame. When the load begins, each frame's Rows is exact.
+	Spooled bool `json:"spooled,omitempty"`
 	// Origin is the [Frame.Origin] of the frames, which may be none.
 	Origin string  `json:"origin,omitempty"`
 	Frames []Frame `json:"frames"`

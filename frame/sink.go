@@ -33,6 +33,9 @@ type Traits struct {
 	Positions bool
 	// Risk tells whether the target may change values of a column. Nil says that it holds everything.
 	Risk func(Column) (Risk, bool)
+	// Spool tells whether the target wants a plan's rows to pass through a [Spool],
+	// if the transfer has one. [Plan.Spooled] says that they do.
+	Spool func(Plan) bool
 }
 
 // Risk is a way in which a target changes some values.

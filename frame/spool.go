@@ -1,0 +1,30 @@
+package frame
+
+import "context"
+
+// Spool is a temporary, atomic store. A load that passes through one reaches its
+// target only once the source is read whole, with its keys and ends settled.
+type Spool interface {
+	Source
+	Sink
+	// Close discards all that the spool holds.
+	Close() error
+}
+
+// OpenSpool opens an empty spool.
+type OpenSpool func(context.Context) (Spool, error)
+
+// Always is a [Traits.Spool] for a target that wants every load spooled.
+func Always(Plan) bool { return true }
+
+// EndsWithin reports whether an edge frame's ends can only be vertices of this
+// load. If not, they may be in the target, which alone can tell that one is missing.
+func (p Plan) EndsWithin(edges Frame) bool {
+	for _, end := range edges.Ends() {
+		vertices, loaded := Find(p.Frames, end.Frame)
+		if !loaded || p.Mode.Keeps() && !vertices.KeyedByID() {
+			return false
+		}
+	}
+	return true
+}
