@@ -15,6 +15,7 @@ const (
 	DefaultParallel   = 2
 	MaxParallel       = 64
 	DefaultRetries    = 5
+	DefaultPause = 500 * time.Millisecond
 	// Unlimited lets [Rejects] accept any number.
 	Unlimited = -1
 )
@@ -46,7 +47,7 @@ func newSettings(options []Option) (settings, error) {
 		plan:       frame.Plan{Mode: frame.Create},
 		frameNames: map[string]string{}, columnNames: map[string]string{},
 		batchRows: DefaultBatchSize, batchBytes: DefaultBatchBytes, parallel: DefaultParallel,
-		retries: DefaultRetries, firstPause: 500 * time.Millisecond,
+		retries: DefaultRetries, firstPause: DefaultPause,
 		progress: func(Event) {},
 	}
 	for _, option := range options {
@@ -185,3 +186,6 @@ func AllowLoss(what ...string) Option {
 
 // Progress calls report for each event, one at a time. It should return quickly.
 func Progress(report func(Event)) Option { return func(s *settings) { s.progress = report } }
+
+// Estimate makes [Describe] answer quickly, from counts and samples. Such schemas cannot be copied.
+func Estimate() Option { return func(s *settings) { s.selection.Estimate = true } }

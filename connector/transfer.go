@@ -155,6 +155,9 @@ func (t *transfer) fit(ctx context.Context, schemas Schemas) (err error) {
 
 // prepare does all that comes before the first write.
 func (t *transfer) prepare(ctx context.Context, schemas Schemas) (parts []frame.Part, err error) {
+	if schemas.selection.Estimate {
+		return nil, frame.Errorf(frame.ErrUsage, "an estimate may lack columns, so it cannot be copied")
+	}
 	if err := t.fit(ctx, schemas); err != nil {
 		return nil, err
 	}

@@ -26,6 +26,9 @@ var (
 	ErrUnavailable = errors.New("unavailable")
 )
 
+// ErrNoPassword is the cause of an [ErrDenied] that a password might cure.
+var ErrNoPassword = errors.New("no password was given")
+
 type kindError struct{ kind, cause error }
 
 func (e kindError) Error() string   { return e.cause.Error() }

@@ -30,7 +30,7 @@ func (p *publication) place(t target) error {
 		_, err = p.exec("ALTER TABLE %s RENAME TO %s", t.staged, duck.Name(t.Result.Name))
 		return err
 	}
-	// DuckDB cannot commit the renaming of a table whose rows the same transaction changed.
+	// After a crash, DuckDB cannot replay a transaction that changes the rows of a table and renames it.
 	return p.conn.Script(p.ctx, "CREATE TABLE "+p.table(t.Result.Name)+" AS FROM "+t.staged, "DROP TABLE "+t.staged)
 }
 

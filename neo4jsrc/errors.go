@@ -1,0 +1,57 @@
+package neo4jsrc
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+// explain gives a driver's error its kind and a message with the cause.
+func (db *DB) explain(ctx context.Context, err error) error {
+	var refusal *neo4j.Neo4jError
+	var expired *neo4j.TokenExpiredError
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case errors.As(err, &expired):
+		return frame.Errorf(frame.ErrDenied, "Neo4j at %s says that the token has expired", db.uri.Host)
+	case errors.As(err, &refusal):
+		return db.explainRefusal(refusal)
+	case strings.Contains(err.Error(), "x509: "), strings.Contains(err.Error(), "tls: "):
+		return frame.Errorf(frame.ErrDenied, "no secure connection to Neo4j at %s: %w (a +s URL needs TLS and a trusted certificate; +ssc takes a self-signed one)", db.uri.Host, err)
+	case neo4j.IsConnectivityError(err), neo4j.IsRetryable(err), errors.Is(err, context.DeadlineExceeded):
+		return frame.Errorf(frame.ErrUnavailable, "no connection to Neo4j at %s: %s", db.uri.Host, strings.TrimPrefix(err.Error(), "ConnectivityError: "))
+	}
+	return err
+}
+
+func (db *DB) explainRefusal(e *neo4j.Neo4jError) error {
+	switch c := db.config; {
+	case e.IsAuthenticationFailed() && c.Token != "":
+		return frame.Errorf(frame.ErrDenied, "Neo4j at %s refused the token: %s", db.uri.Host, e.Msg)
+	case e.IsAuthenticationFailed() && c.Password == "" && c.Driver == nil:
+		return frame.Errorf(frame.ErrDenied, "Neo4j at %s wants a login: %w", db.uri.Host, frame.ErrNoPassword)
+	case e.IsAuthenticationFailed():
+		return frame.Errorf(frame.ErrDenied, "Neo4j at %s refused the login of %q: the user or the password is wrong", db.uri.Host, cmp.Or(c.User, "neo4j"))
+	case e.Title() == "DatabaseNotFound":
+		return frame.Errorf(frame.ErrNotFound, "Neo4j at %s has no database %q", db.uri.Host, c.Database)
+	case e.Title() == "AccessMode":
+		return frame.Errorf(frame.ErrDenied, "the query writes, and queries here may only read")
+	case e.HasSecurityCode():
+		return frame.Errorf(frame.ErrDenied, "Neo4j refused: %s", e.Msg)
+	case strings.Contains(e.Title(), "Memory"): // classed as transient, yet the same query fails again
+		return frame.Errorf(frame.ErrExhausted, "Neo4j ran out of memory: %s", e.Msg)
+	case e.IsRetriable():
+		return frame.Errorf(frame.ErrUnavailable, "Neo4j at %s: %s", db.uri.Host, e.Msg)
+	case e.Category() == "Statement" && e.Classification() == "ClientError":
+		return frame.Errorf(frame.ErrUsage, "Neo4j: %s", e.Msg)
+	}
+	return e
+}

@@ -1,0 +1,169 @@
+package neo4jsrc
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+// queries writes the Cypher that reads a scan's frames.
+type queries struct {
+	frame.Scan
+	labels []string // with noLabel, if those nodes are read
+	types  []string
+	// splitsTypes says that an edge's frame depends on the labels of its ends.
+	splitsTypes bool
+}
+
+func newQueries(scan frame.Scan) queries {
+	q, framesOfType := queries{Scan: scan, splitsTypes: scan.Selection.FramePerLabel}, map[string]int{}
+	for _, f := range scan.Frames {
+		switch {
+		case f.Kind == frame.Edge:
+			framesOfType[f.Type]++
+			q.splitsTypes = q.splitsTypes || framesOfType[f.Type] > 1
+		case len(f.Labels) == 0:
+			q.labels = append(q.labels, noLabel)
+		}
+		q.labels = append(q.labels, f.Labels...)
+	}
+	q.types = slices.Sorted(maps.Keys(framesOfType))
+	return q
+}
+
+// enclosed puts a user's condition in brackets. The newline ends any comment in it.
+func enclosed(condition string) string { return "(" + condition + "\n)" }
+
+func allOf(conditions []string) string {
+	if len(conditions) == 0 {
+		return "true"
+	}
+	return strings.Join(conditions, " AND ")
+}
+
+// hasAny is the condition that the node in a variable has one of the labels.
+func (q queries) hasAny(variable string, labels []string) string {
+	tests := []string{"false"}
+	for _, label := range labels {
+		if label == noLabel {
+			tests = append(tests, "all(label IN labels("+variable+") WHERE label IN $markers)")
+		} else {
+			tests = append(tests, variable+":"+name(label))
+		}
+	}
+	return "(" + strings.Join(tests[min(1, len(labels)):], " OR ") + ")"
+}
+
+func (q queries) params() params {
+	return params{"markers": append([]string{}, q.Selection.MarkerLabels...)}
+}
+
+// labelsNamed turns a name from a selection into labels.
+func labelsNamed(name string) []string {
+	if name == frame.Unlabeled {
+		return []string{name, noLabel}
+	}
+	return []string{name}
+}
+
+// allowed lists what the user's exclusions and conditions ask of a node n, and so of both ends of an edge.
+func (q queries) allowed() (conditions []string) {
+	for _, excluded := range q.Selection.Exclude {
+		conditions = append(conditions, "NOT "+q.hasAny("n", labelsNamed(excluded)))
+	}
+	for _, owner := range slices.Sorted(maps.Keys(q.Selection.Where)) {
+		if !slices.Contains(q.types, owner) && slices.ContainsFunc(q.Frames, func(f frame.Frame) bool { return f.AnswersTo(owner) }) {
+			conditions = append(conditions, fmt.Sprintf("(NOT %s OR %s)", q.hasAny("n", labelsNamed(owner)), enclosed(q.Selection.Where[owner])))
+		}
+	}
+	return conditions
+}
+
+// nodeConditions lists all that is asked of a node n.
+func (q queries) nodeConditions() []string {
+	conditions := q.allowed()
+	if q.Selection.All() {
+		return conditions
+	}
+	var named, brought []string
+	for _, f := range q.Frames {
+		labels := f.Labels
+		if len(labels) == 0 {
+			labels = []string{noLabel}
+		}
+		if f.Kind == frame.Vertex && q.Selection.KeyOnlyEnds && !isNamed(f, q.Selection) {
+			brought = append(brought, labels...)
+		} else if f.Kind == frame.Vertex {
+			named = append(named, labels...)
+		}
+	}
+	selected := q.hasAny("n", named)
+	if brought != nil {
+		selected = fmt.Sprintf("(%s OR %s AND (n)-[:%s]-())", selected, q.hasAny("n", brought), names(q.types, "", "|"))
+	}
+	return append([]string{selected}, conditions...)
+}
+
+// keepEdges is the Cypher that drops the unwanted among rows of i, a, r and b.
+func (q queries) keepEdges() string {
+	var cypher string
+	for _, relationshipType := range q.types {
+		if condition, ok := q.Selection.Where[relationshipType]; ok {
+			cypher += fmt.Sprintf(" WITH i, a, r, b WHERE NOT r:%s OR %s", name(relationshipType), enclosed(condition))
+		}
+	}
+	if allowed := q.allowed(); allowed != nil {
+		cypher += fmt.Sprintf(" WITH i, a, r, b, a AS n WHERE %s WITH i, a, r, b, b AS n WHERE %[1]s", allOf(allowed))
+	}
+	return cypher
+}
+
+// properties is the map of a node's or relationship's properties. Those that no frame wants stay on the server.
+func (q queries) properties(variable string, kind frame.Kind) string {
+	if len(q.Selection.Exclude) == 0 && !q.Selection.KeyOnlyEnds {
+		return "properties(" + variable + ")"
+	}
+	wanted := map[string]bool{}
+	for _, f := range q.Frames {
+		for _, property := range f.Properties() {
+			wanted[property] = wanted[property] || f.Kind == kind
+		}
+	}
+	maps.DeleteFunc(wanted, func(_ string, isWanted bool) bool { return !isWanted })
+	if len(wanted) == 0 {
+		return "{}"
+	}
+	return variable + "{" + names(slices.Sorted(maps.Keys(wanted)), ".", ", ") + "}"
+}
+
+// nodes collects, for the ids i, rows of id, properties and labels.
+func (q queries) nodes() string {
+	return "MATCH (n) WHERE id(n) = i WITH i, n WHERE " + allOf(q.nodeConditions()) + " RETURN collect([i, " + q.properties("n", frame.Vertex) + ", labels(n)])"
+}
+
+// edges collects rows of id, properties, source and target; then the type, and the
+// labels of the ends, where the frame depends on them.
+func (q queries) edges() string {
+	row := "i, " + q.properties("r", frame.Edge) + ", id(a), id(b)"
+	if len(q.types) > 1 || q.splitsTypes {
+		row += ", type(r)"
+	}
+	if q.splitsTypes {
+		row += ", labels(a), labels(b)"
+	}
+	return "MATCH (a)-[r:" + names(q.types, "", "|") + "]->(b) WHERE id(r) = i" + q.keepEdges() + " RETURN collect([" + row + "])"
+}
+
+// fromSources finds the relationships r that leave the nodes whose ids are i. The
+// SKIP keeps the planner from starting at the relationships.
+func (q queries) fromSources() string {
+	return "MATCH (a) WHERE id(a) = i WITH a SKIP 0 MATCH (a)-[r:" + names(q.types, "", "|") + "]->()"
+}
+
+// outgoing collects their ids, up to one more than collectLimit.
+func (q queries) outgoing() string {
+	return fmt.Sprintf("%s WITH r LIMIT %d RETURN collect(id(r))", q.fromSources(), collectLimit+1)
+}

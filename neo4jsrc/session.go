@@ -1,0 +1,120 @@
+package neo4jsrc
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+)
+
+type params = map[string]any
+
+// tagged lets an administrator tell our transactions in SHOW TRANSACTIONS and the query log.
+var tagged = neo4j.WithTxMetadata(map[string]any{"app": "graphferry"})
+
+func (db *DB) readOnly() neo4j.SessionConfig {
+	return neo4j.SessionConfig{AccessMode: neo4j.AccessModeRead, DatabaseName: db.config.Database, FetchSize: neo4j.FetchAll}
+}
+
+// interruptible gives a context a deadline, without which the driver does not
+// notice a cancellation while it waits for the server.
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, 100*365*24*time.Hour)
+}
+
+// running is a read-only query whose records stream.
+type running struct {
+	neo4j.ResultWithContext
+	db      *DB
+	ctx     context.Context
+	cancel  context.CancelFunc
+	session neo4j.SessionWithContext
+	ended   bool
+}
+
+func (db *DB) start(ctx context.Context, cypher string, with params) (*running, error) {
+	driver, err := db.member(ctx)
+	if err != nil {
+		return nil, err
+	}
+	q := &running{db: db, session: driver.NewSession(ctx, db.readOnly())}
+	q.ctx, q.cancel = interruptible(ctx)
+	if q.ResultWithContext, err = q.session.Run(q.ctx, cypher, with, tagged); err != nil {
+		q.ended = true
+		q.close()
+		return nil, db.failed(ctx, err)
+	}
+	return q, nil
+}
+
+func (q *running) each(visit func(values []any) error) error {
+	for q.Next(q.ctx) {
+		if err := visit(q.Record().Values); err != nil {
+			return err
+		}
+	}
+	q.ended = true
+	return q.db.failed(q.ctx, q.Err())
+}
+
+// summary waits for the query to end.
+func (q *running) summary() (neo4j.ResultSummary, error) {
+	summary, err := q.Consume(q.ctx)
+	q.ended = true
+	return summary, q.db.failed(q.ctx, err)
+}
+
+// close drops the connection of a query that is unfinished, rather than read the rest of it.
+func (q *running) close() {
+	if !q.ended {
+		q.cancel()
+	}
+	_ = q.session.Close(q.ctx) // nothing was written
+	q.cancel()
+}
+
+// each runs a read-only query, and visits the values of each record.
+func (db *DB) each(ctx context.Context, cypher string, with params, visit func(values []any) error) error {
+	q, err := db.start(ctx, cypher, with)
+	if err != nil {
+		return err
+	}
+	defer q.close()
+	return q.each(visit)
+}
+
+// first returns a query's first record, or nil if it has none.
+func (db *DB) first(ctx context.Context, cypher string, with params) (record []any, err error) {
+	err = db.each(ctx, cypher, with, func(values []any) error {
+		if record == nil {
+			record = values
+		}
+		return nil
+	})
+	return record, err
+}
+
+// name quotes a label, type or property. Cypher reads \u escapes before it sees backticks.
+func name(text string) string {
+	return "`" + strings.NewReplacer("`", "``", `\`, `\u005C`).Replace(text) + "`"
+}
+
+// names quotes several, with a prefix on each and a separator between them.
+func names(texts []string, prefix, separator string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = prefix + name(text)
+	}
+	return strings.Join(quoted, separator)
+}
+
+// listOf converts a list from the driver.
+func listOf[T any](v any) []T {
+	items, _ := v.([]any)
+	list := make([]T, len(items))
+	for i, item := range items {
+		list[i] = item.(T)
+	}
+	return list
+}
