@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/graphferry/graphferry/connector"
+	"github.com/graphferry/graphferry/frame"
+)
+
+// choice is a flag that takes one of a few words.
+type choice[T ~string] struct {
+	chosen *T
+	words  []T
+}
+
+// choiceFlag adds a flag whose default is the first word, and which completes in shells.
+func choiceFlag[T ~string](cmd *cobra.Command, chosen *T, name, usage string, words ...T) {
+	*chosen = words[0]
+	c := choice[T]{chosen, words}
+	cmd.Flags().Var(c, name, usage+": "+strings.Join(c.texts(), ", "))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(c.texts(), cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func (c choice[T]) texts() []string {
+	texts := make([]string, len(c.words))
+	for i, word := range c.words {
+		texts[i] = string(word)
+	}
+	return texts
+}
+
+func (c choice[T]) String() string { return string(*c.chosen) }
+func (c choice[T]) Type() string   { return "word" }
+
+func (c choice[T]) Set(text string) error {
+	if *c.chosen = T(strings.ReplaceAll(text, "_", "-")); !slices.Contains(c.words, *c.chosen) {
+		return errors.New("it is one of " + strings.Join(c.texts(), ", "))
+	}
+	return nil
+}
+
+// byteSize is a flag such as 2GB or 512MiB.
+type byteSize int64
+
+func (b *byteSize) String() string { return "" }
+func (b *byteSize) Type() string   { return "size" }
+
+func (b *byteSize) Set(text string) error {
+	const least = 32 << 20
+	size, err := humanize.ParseBytes(text)
+	if *b = byteSize(size); err != nil || *b < least {
+		return errors.New("it is a size of at least 32MiB, such as 2GB")
+	}
+	return nil
+}
+
+// rejectLimit is a flag that takes a count or "unlimited".
+type rejectLimit int64
+
+func (l *rejectLimit) String() string { return strconv.FormatInt(int64(*l), 10) }
+func (l *rejectLimit) Type() string   { return "count" }
+
+func (l *rejectLimit) Set(text string) error {
+	count, err := strconv.ParseUint(text, 10, 63)
+	if *l = rejectLimit(count); text == "unlimited" {
+		*l = connector.Unlimited
+	} else if err != nil {
+		return errors.New(`it is a number or "unlimited"`)
+	}
+	return nil
+}
+
+// eachPair splits each of a flag's values at the first separator.
+func eachPair(flag string, values []string, separator, form string, use func(left, right string)) error {
+	for _, text := range values {
+		left, right, _ := strings.Cut(text, separator)
+		if left, right = strings.TrimSpace(left), strings.TrimSpace(right); left == "" || right == "" {
+			return frame.Errorf(frame.ErrUsage, "write --%s as %s, not as %q", flag, form, text)
+		}
+		use(left, right)
+	}
+	return nil
+}
+
+// parseParams reads --param name=JSON. Integers keep every digit.
+func parseParams(values []string) (map[string]any, error) {
+	params := map[string]any{}
+	var bad error
+	err := eachPair("param", values, "=", "name=JSON", func(name, text string) {
+		decoder := json.NewDecoder(bytes.NewReader([]byte(text)))
+		decoder.UseNumber()
+		var v any
+		if !json.Valid([]byte(text)) || decoder.Decode(&v) != nil {
+			bad = frame.Errorf(frame.ErrUsage, `--param %s is not JSON: text needs quotes, as in --param '%[1]s="Ada"'`, name)
+			return
+		}
+		var err error
+		if params[name], err = withNumbers(v); err != nil {
+			bad = frame.Errorf(frame.ErrUsage, "--param %s: %w", name, err)
+		}
+	})
+	return params, errors.Join(err, bad)
+}
+
+func withNumbers(v any) (_ any, err error) {
+	switch v := v.(type) {
+	case json.Number:
+		if strings.ContainsAny(v.String(), ".eE") {
+			return v.Float64()
+		}
+		if n, err := v.Int64(); err == nil {
+			return n, nil
+		}
+		return nil, fmt.Errorf("%s does not fit a 64-bit integer", v)
+	case []any:
+		for i := 0; i < len(v) && err == nil; i++ {
+			v[i], err = withNumbers(v[i])
+		}
+	case map[string]any:
+		for key := range v {
+			if v[key], err = withNumbers(v[key]); err != nil {
+				break
+			}
+		}
+	}
+	return v, err
+}

@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/joho/godotenv"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/endpoint"
+)
+
+// globals are the flags of every command.
+type globals struct {
+	envFile, endpoints, tempDir string
+	memory                      byteSize
+	verbose                     bool
+}
+
+func (g *globals) register(flags *pflag.FlagSet) {
+	flags.StringVar(&g.envFile, "env-file", "", "read logins from a `file` of NAME=value lines, such as Aura's credentials file")
+	flags.StringVar(&g.endpoints, "endpoints", "", "the YAML `file` of saved endpoints (default $GRAPHFERRY_ENDPOINTS, or graphferry/endpoints.yaml in your config folder)")
+	flags.Var(&g.memory, "memory", "cap what a store keeps in memory (default 512MiB)")
+	flags.StringVar(&g.tempDir, "temp-dir", "", "the `folder` that a store spills to (default beside it)")
+	flags.BoolVarP(&g.verbose, "verbose", "v", false, "say more on standard error")
+}
+
+func (g *globals) opener(ctx context.Context) (endpoint.Opener, error) {
+	fromFile, err := g.readEnvFile()
+	o := endpoint.Opener{SavedFile: g.endpoints, Memory: int64(g.memory), TempDir: g.tempDir}
+	o.Env = func(name string) (string, bool) {
+		if text, ok := fromFile[name]; ok {
+			return text, true
+		}
+		return os.LookupEnv(name)
+	}
+	if o.SavedFile == "" {
+		configDir, _ := os.UserConfigDir()
+		o.SavedFile = cmp.Or(os.Getenv("GRAPHFERRY_ENDPOINTS"), filepath.Join(configDir, "graphferry", "endpoints.yaml"))
+	}
+	if isTerminal(os.Stdin) {
+		o.Prompt = func(question string) (string, error) { return askSecret(ctx, question) }
+	}
+	return o, err
+}
+
+// open opens one endpoint, which the caller closes.
+func (g *globals) open(ctx context.Context, text string, access endpoint.Access) (endpoint.Endpoint, error) {
+	o, err := g.opener(ctx)
+	if err != nil {
+		return endpoint.Endpoint{}, err
+	}
+	return o.Open(ctx, text, access)
+}
+
+func (g *globals) readEnvFile() (map[string]string, error) {
+	if g.envFile == "" {
+		return nil, nil
+	}
+	text, err := endpoint.ReadText(g.envFile)
+	if err != nil {
+		return nil, err
+	}
+	variables, err := godotenv.UnmarshalBytes(text)
+	if err != nil { // whose text would show the file's
+		return nil, frame.Errorf(frame.ErrUsage, "%s has a line that is not NAME=value", g.envFile)
+	}
+	return variables, nil
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+func askSecret(ctx context.Context, question string) (string, error) {
+	input := int(os.Stdin.Fd())
+	state, err := term.GetState(input)
+	if err != nil {
+		return "", err
+	}
+	fmt.Fprint(os.Stderr, question)
+	defer fmt.Fprintln(os.Stderr)
+	var secret []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		secret, err = term.ReadPassword(input)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return string(secret), err
+	case <-ctx.Done():
+		return "", errors.Join(ctx.Err(), term.Restore(input, state))
+	}
+}

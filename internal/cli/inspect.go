@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphferry/graphferry/connector"
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/diagram"
+	"github.com/graphferry/graphferry/internal/endpoint"
+)
+
+type inspectFlags struct {
+	*globals
+	selection         selectionFlags
+	format, namespace string
+	exact             bool
+}
+
+func inspectCommand(g *globals) *cobra.Command {
+	f := &inspectFlags{globals: g}
+	cmd := &cobra.Command{
+		Use:   "inspect ENDPOINT",
+		Short: "Show the frames that an endpoint holds, with their columns and counts",
+		Example: `  graphferry inspect neo4j://localhost
+  graphferry inspect graph.duckdb --format svg > graph.svg`,
+		Args: arguments("ENDPOINT"),
+		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), args[0]) },
+	}
+	choiceFlag(cmd, &f.format, "format", "what to print", "table", "json", "mermaid", "svg")
+	cmd.Flags().StringVar(&f.namespace, "namespace", "", "the `namespace` to look in")
+	cmd.Flags().BoolVar(&f.exact, "exact", false, "scan all of a large source, and not just samples")
+	cmd.Flags().SortFlags = false
+	f.selection.register(cmd)
+	return cmd
+}
+
+func (f *inspectFlags) run(ctx context.Context, text string) error {
+	options, err := f.selection.options()
+	if err != nil {
+		return err
+	}
+	opened, err := f.open(ctx, text, endpoint.Read)
+	if err != nil {
+		return err
+	}
+	defer opened.Close()
+	source, err := opened.Source()
+	if err != nil {
+		return err
+	}
+	if !f.exact {
+		options = append(options, connector.Estimate())
+	}
+	schemas, err := connector.Describe(ctx, source, append(options, connector.SourceNamespace(cmp.Or(f.namespace, opened.Namespace)))...)
+	if err != nil {
+		return err
+	}
+	return printFrames(schemas.Frames, f.format)
+}
+
+func printFrames(frames []frame.Frame, format string) error {
+	switch format {
+	case "json":
+		listed := make([]frame.Frame, len(frames))
+		for i, f := range frames {
+			f.Origin = ""
+			listed[i] = f
+		}
+		return printJSON(map[string]any{"frames": listed})
+	case "mermaid":
+		return printLines(os.Stdout, diagram.Of(frames).Mermaid())
+	case "svg":
+		return printLines(os.Stdout, diagram.Of(frames).SVG())
+	}
+	return printLines(os.Stdout, append(describeFrames(frames), "In all: "+extent(frames)+".")...)
+}

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphferry/graphferry/connector"
+	"github.com/graphferry/graphferry/frame"
+)
+
+// selectionFlags say which part of a source is wanted, and in what shape.
+type selectionFlags struct {
+	vertices, edges, tables, exclude, markers []string
+	where, keys, renames, columnRenames       []string
+	cypher, sql                               string
+	params                                    []string
+	keyOnlyEnds, framePerLabel                bool
+}
+
+func (f *selectionFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringSliceVar(&f.vertices, "vertices", nil, "only these `labels`, or vertex frames")
+	flags.StringSliceVar(&f.edges, "edges", nil, "only these relationship `types`, or edge frames, with the vertices at their ends")
+	flags.StringSliceVar(&f.tables, "tables", nil, "only these `tables`")
+	flags.BoolVar(&f.keyOnlyEnds, "key-only-ends", false, "edges bring only the keys of end vertices that are not selected")
+	flags.StringSliceVar(&f.exclude, "exclude", nil, "leave out these `names`: Label, TYPE, Label.property or *.property")
+	flags.StringArrayVar(&f.where, "where", nil, "a `condition` in the source's language, as in 'Person: n.age > 30'")
+	flags.StringVar(&f.cypher, "cypher", "", "the result of a Cypher `query`")
+	flags.StringVar(&f.sql, "sql", "", "the result of a SQL `query`")
+	flags.StringArrayVar(&f.params, "param", nil, "a parameter of the query, as `name=JSON`")
+	flags.StringArrayVar(&f.keys, "key", nil, "what rows are known by from one load to the next, as `Label=property[,property]`")
+	flags.StringSliceVar(&f.markers, "marker-labels", nil, "`labels` that get no frame and merge none")
+	flags.BoolVar(&f.framePerLabel, "frame-per-label", false, "a frame for each label, with a copy of each of its nodes, as in xgt_connector")
+	flags.StringSliceVar(&f.renames, "rename", nil, "rename frames, as `Old=New`")
+	flags.StringSliceVar(&f.columnRenames, "rename-column", nil, "rename columns, as `neo4j_id=id` or Frame.column=new")
+}
+
+func (f *selectionFlags) options() ([]connector.Option, error) {
+	options := []connector.Option{
+		connector.Vertices(f.vertices...), connector.Edges(f.edges...), connector.Tables(f.tables...),
+		connector.Exclude(f.exclude...), connector.MarkerLabels(f.markers...),
+	}
+	add := func(option connector.Option) { options = append(options, option) }
+	if f.keyOnlyEnds {
+		add(connector.KeyOnlyEnds())
+	}
+	if f.framePerLabel {
+		add(connector.FramePerLabel())
+	}
+	query, err := f.query()
+	add(connector.Query(query))
+	err = errors.Join(err,
+		eachPair("where", f.where, ":", "'Label: condition'", func(name, condition string) { add(connector.Where(name, condition)) }),
+		eachPair("key", f.keys, "=", "Label=property", func(name, key string) { add(connector.Key(name, strings.Split(key, ",")...)) }),
+		eachPair("rename", f.renames, "=", "Old=New", func(from, to string) { add(connector.Rename(from, to)) }),
+		eachPair("rename-column", f.columnRenames, "=", "old=new", func(from, to string) { add(connector.RenameColumn(from, to)) }),
+	)
+	return options, err
+}
+
+func (f *selectionFlags) query() (frame.Query, error) {
+	params, err := parseParams(f.params)
+	switch {
+	case f.cypher != "" && f.sql != "":
+		return frame.Query{}, frame.Errorf(frame.ErrUsage, "give --cypher or --sql, not both")
+	case f.cypher != "":
+		return frame.Query{Language: frame.Cypher, Text: f.cypher, Params: params}, err
+	case f.sql != "":
+		return frame.Query{Language: frame.SQL, Text: f.sql, Params: params}, err
+	case len(f.params) > 0:
+		return frame.Query{}, frame.Errorf(frame.ErrUsage, "--param needs --cypher or --sql")
+	}
+	return frame.Query{}, nil
+}

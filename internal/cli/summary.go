@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/graphferry/graphferry/connector"
+	"github.com/graphferry/graphferry/frame"
+)
+
+// listedFrames is the most that a summary for people lists. JSON has them all.
+const listedFrames = 100
+
+func printReport(out io.Writer, report connector.Report) error {
+	var rows [][]any
+	var notes []string
+	totals := map[frame.Kind]int64{}
+	for _, f := range report.Frames {
+		rows = append(rows, []any{f.Name, f.Kind, count(f.Produced), count(f.Written), count(f.Merged), count(f.Skipped), count(f.Rejected)})
+		notes = append(notes, f.Notes...)
+		totals[f.Kind] += f.Written + f.Merged
+	}
+	texts := frameTable([]string{"Frame", "Kind", "Read", "Written", "Merged", "Skipped", "Rejected"}, rows)
+	texts = append(texts, noteLines(append(notes, report.Notes...))...)
+	for _, loss := range report.Losses {
+		texts = append(texts, printable(fmt.Sprintf("Loss: %s of %s.%s changed (%s)", quantity(loss.Values, "value", ""), loss.Frame, loss.Column, loss.Kind)))
+	}
+	if report.SourceChanged {
+		texts = append(texts, "Note: the source changed during the copy, so the copy is of no single moment")
+	}
+	closing := fmt.Sprintf("Copied %s in %.1f s", amounts(totals), report.Seconds)
+	if rejected := report.Total().Rejected; rejected > 0 {
+		closing += "; rejected " + quantity(rejected, "row", "")
+	}
+	return printLines(out, append(texts, closing+".")...)
+}
+
+func printPreview(out io.Writer, preview connector.Preview) error {
+	texts := append(describeFrames(preview.Plan.Frames), noteLines(preview.Plan.Notes)...)
+	for _, loss := range preview.Losses {
+		verdict := "refused if any would change, without --allow-loss " + loss.Kind
+		if loss.Allowed {
+			verdict = "allowed"
+		}
+		texts = append(texts, printable(fmt.Sprintf("Loss: values of %s.%s may change, as the target %s: %s", loss.Frame, loss.Column, loss.Reason, verdict)))
+	}
+	if len(preview.Losses) == 0 {
+		texts = append(texts, "No losses: the target holds every type exactly.")
+	}
+	return printLines(out, append(texts, fmt.Sprintf("Would copy about %s, in %s mode. Nothing was changed.", extent(preview.Plan.Frames), preview.Plan.Mode))...)
+}
+
+// describeFrames is a table of frames with their columns, and then their notes.
+func describeFrames(frames []frame.Frame) []string {
+	var rows [][]any
+	var notes []string
+	for _, f := range frames {
+		rows = append(rows, []any{f.Name, holds(f), count(f.Rows), columnLines(f)})
+		notes = append(notes, f.Notes...)
+	}
+	return append(frameTable([]string{"Frame", "Holds", "Rows", "Columns"}, rows), noteLines(notes)...)
+}
+
+func frameTable(header []string, rows [][]any) []string {
+	switch {
+	case len(rows) == 0:
+		return nil
+	case len(rows) > listedFrames:
+		return []string{renderTable(header, rows[:listedFrames]), fmt.Sprintf("… and %d more frames, which JSON lists", len(rows)-listedFrames)}
+	}
+	return []string{renderTable(header, rows)}
+}
+
+// holds is a frame's meaning, as a Cypher pattern.
+func holds(f frame.Frame) string {
+	switch f.Kind {
+	case frame.Vertex:
+		if len(f.Labels) == 0 {
+			return "()"
+		}
+		return "(:" + strings.Join(f.Labels, "|") + ")"
+	case frame.Edge:
+		return fmt.Sprintf("(%s)-[:%s]->(%s)", f.Source.Frame, f.Type, f.Target.Frame)
+	}
+	return "table"
+}
+
+func columnLines(f frame.Frame) (texts lines) {
+	for _, c := range f.Columns {
+		text := printable(c.Name) + " " + c.Type.String()
+		if slices.Contains(f.Key, c.Name) {
+			text += ", key"
+		} else if c.Role == frame.Value && slices.Contains(f.Match, c.Property) {
+			text += ", matched on"
+		}
+		texts = append(texts, text)
+	}
+	return texts
+}
+
+// extent is how much some frames hold.
+func extent(frames []frame.Frame) string {
+	totals, bytes := map[frame.Kind]int64{}, int64(0)
+	for _, f := range frames {
+		totals[f.Kind] += f.Rows
+		bytes += f.Bytes
+	}
+	if bytes == 0 {
+		return amounts(totals)
+	}
+	return fmt.Sprintf("%s (%s of values)", amounts(totals), humanize.Bytes(uint64(bytes)))
+}
+
+func amounts(totals map[frame.Kind]int64) string {
+	var parts []string
+	for _, words := range []struct {
+		kind      frame.Kind
+		one, many string
+	}{{frame.Vertex, "vertex", "vertices"}, {frame.Edge, "edge", ""}, {frame.Table, "table row", ""}} {
+		if total, present := totals[words.kind]; present {
+			parts = append(parts, quantity(total, words.one, words.many))
+		}
+	}
+	if parts == nil {
+		return "nothing"
+	}
+	return english.WordSeries(parts, "and")
+}
+
+// quantity is a count with its noun. An empty plural is the usual one.
+func quantity(n int64, one, many string) string {
+	return humanize.Comma(n) + " " + english.PluralWord(int(n), one, many)
+}

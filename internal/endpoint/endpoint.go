@@ -1,0 +1,154 @@
+// Package endpoint turns the text that users write for a database, store or file
+// into its back end. It is the one package that knows them all.
+//
+// No error here repeats the text, which may hold a password.
+package endpoint
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+// kinds are tried in order.
+var kinds = []kind{neo4jKind, storeKind}
+
+// kind is one sort of endpoint.
+type kind struct {
+	// written shows users how to write it.
+	written string
+	matches func(text string) bool
+	open    func(ctx context.Context, o Opener, spec Spec, access Access) (Endpoint, error)
+}
+
+// Access is what an endpoint is opened for.
+type Access int
+
+// The kinds of access.
+const (
+	Read Access = iota
+	Write
+	// Preview opens a target for a dry run: nothing is created or changed.
+	Preview
+)
+
+// Spec is an endpoint as written, with the login that a saved endpoint adds.
+type Spec struct{ Text, User, Password, Token string }
+
+// Opener opens endpoints.
+type Opener struct {
+	// Env looks a variable up.
+	Env func(name string) (string, bool)
+	// Prompt asks the user for a secret. It is nil where nobody can answer.
+	Prompt func(question string) (string, error)
+	// SavedFile is the YAML file that has the endpoints written as @name.
+	SavedFile string
+	// Memory and TempDir are for stores. Zero values are the store's defaults.
+	Memory  int64
+	TempDir string
+}
+
+func (o Opener) env(name string) string {
+	text, _ := o.Env(name)
+	return text
+}
+
+// Endpoint is an open back end.
+type Endpoint struct {
+	io.Closer
+	// Kind is what messages call it, such as "Neo4j".
+	Kind string
+	// Namespace is the one that the text names, if any.
+	Namespace string
+}
+
+// Asker is a back end that runs queries.
+type Asker interface {
+	Ask(ctx context.Context, namespace string, query frame.Query) (frame.Answer, error)
+}
+
+// Source is the endpoint as somewhere to read from.
+func (e Endpoint) Source() (frame.Source, error) { return as[frame.Source](e, "be read") }
+
+// Sink is the endpoint as somewhere to write to.
+func (e Endpoint) Sink() (frame.Sink, error) { return as[frame.Sink](e, "be written to") }
+
+// Asker is the endpoint as something to query.
+func (e Endpoint) Asker() (Asker, error) { return as[Asker](e, "be queried") }
+
+func as[T any](e Endpoint, ability string) (T, error) {
+	backend, ok := e.Closer.(T)
+	if !ok {
+		return backend, frame.Errorf(frame.ErrUnsupported, "%s cannot %s", e.Kind, ability)
+	}
+	return backend, nil
+}
+
+// Open opens an endpoint, which the caller closes.
+func (o Opener) Open(ctx context.Context, text string, access Access) (Endpoint, error) {
+	spec, k, err := o.resolve(text)
+	if err != nil {
+		return Endpoint{}, err
+	}
+	return k.open(ctx, o, spec, access)
+}
+
+// OpenPair opens a source, and then a target. The caller closes both.
+func (o Opener) OpenPair(ctx context.Context, sourceText, targetText string, access Access) (source, target Endpoint, err error) {
+	from, _, sourceErr := o.resolve(sourceText)
+	to, _, targetErr := o.resolve(targetText)
+	if err := errors.Join(wrap("the source", sourceErr), wrap("the target", targetErr)); err != nil {
+		return source, target, err
+	}
+	if sameStore(from.Text, to.Text) { // which cannot be open twice
+		target, err = o.Open(ctx, targetText, access)
+		return target, target, err
+	}
+	if source, err = o.Open(ctx, sourceText, Read); err != nil {
+		return source, target, err
+	}
+	if target, err = o.Open(ctx, targetText, access); err != nil {
+		return source, target, errors.Join(err, source.Close())
+	}
+	return source, target, nil
+}
+
+func wrap(what string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", what, err)
+}
+
+func (o Opener) resolve(text string) (spec Spec, k kind, err error) {
+	spec = Spec{Text: text}
+	if name, isSaved := strings.CutPrefix(text, "@"); isSaved {
+		if spec, err = o.saved(name); err != nil {
+			return spec, k, err
+		}
+	}
+	var forms []string
+	for _, k := range kinds {
+		if k.matches(spec.Text) {
+			return spec, k, nil
+		}
+		forms = append(forms, k.written)
+	}
+	return spec, k, frame.Errorf(frame.ErrUsage, "that is no endpoint; write one as %s or @name", strings.Join(forms, ", "))
+}
+
+// withPrompt opens with a password, and if none was given and one is wanted, asks for it and opens again.
+func withPrompt[T any](o Opener, password, question string, open func(password string) (T, error)) (T, error) {
+	opened, err := open(password)
+	if !errors.Is(err, frame.ErrNoPassword) || o.Prompt == nil {
+		return opened, err
+	}
+	if password, err = o.Prompt(question); err != nil {
+		return opened, err
+	}
+	return open(password)
+}

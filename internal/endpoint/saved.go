@@ -1,0 +1,78 @@
+package endpoint
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+// ReadText reads a text file that may start with a byte-order mark.
+func ReadText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+}
+
+// savedSpec is an entry of the file: an endpoint's text, or a map that adds a login to it.
+type savedSpec struct {
+	URL, User, Password, Token verbatim
+}
+
+func (s *savedSpec) UnmarshalYAML(node ast.Node) error {
+	if _, isScalar := node.(ast.ScalarNode); isScalar {
+		return s.URL.UnmarshalYAML(node)
+	}
+	type plain savedSpec
+	return yaml.NodeToValue(node, (*plain)(s), yaml.Strict())
+}
+
+// verbatim is a scalar as it was written, so that a password such as 0123 is not read as a number.
+type verbatim string
+
+func (v *verbatim) UnmarshalYAML(node ast.Node) error {
+	*v = verbatim(node.GetToken().Value)
+	return nil
+}
+
+var variable = regexp.MustCompile(`\$\{(\w+)\}`)
+
+func (o Opener) saved(name string) (Spec, error) {
+	text, err := ReadText(o.SavedFile)
+	if err != nil {
+		return Spec{}, fmt.Errorf("@%s needs the file of saved endpoints: %w", name, err)
+	}
+	var entries map[string]savedSpec
+	if err := yaml.Unmarshal(text, &entries); err != nil {
+		// The error's own text would show lines of the file, passwords and all.
+		return Spec{}, frame.Errorf(frame.ErrUsage, "%s: %s", o.SavedFile, yaml.FormatError(err, false, false))
+	}
+	entry, known := entries[name]
+	if !known {
+		return Spec{}, frame.Unknown("saved endpoint", name, slices.Collect(maps.Keys(entries)))
+	}
+	expand := func(text verbatim) string {
+		return variable.ReplaceAllStringFunc(string(text), func(reference string) string {
+			expanded, set := o.Env(reference[2 : len(reference)-1])
+			if !set {
+				err = errors.Join(err, frame.Errorf(frame.ErrUsage, "@%s uses %s, which is not set", name, reference))
+			}
+			return expanded
+		})
+	}
+	spec := Spec{expand(entry.URL), expand(entry.User), expand(entry.Password), expand(entry.Token)}
+	return spec, err
+}

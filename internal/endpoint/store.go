@@ -1,0 +1,49 @@
+package endpoint
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/graphferry/graphferry/store"
+)
+
+var storeKind = kind{
+	written: "graph.duckdb, store:PATH",
+	matches: func(text string) bool { return storePath(text) != "" },
+	open: func(ctx context.Context, o Opener, spec Spec, access Access) (Endpoint, error) {
+		path, options := storePath(spec.Text), o.StoreOptions()
+		if info, err := os.Stat(path); access == Preview && (errors.Is(err, os.ErrNotExist) || err == nil && info.Size() == 0) {
+			path = "" // an empty store in memory answers as the new file would
+		} else if access != Write {
+			options = append(options, store.ReadOnly())
+		}
+		s, err := store.Open(ctx, path, options...)
+		return Endpoint{Closer: s, Kind: "the store"}, err
+	},
+}
+
+// StoreOptions are the options that every store is opened with.
+func (o Opener) StoreOptions() []store.Option {
+	options := []store.Option{store.TempDir(o.TempDir)}
+	if o.Memory > 0 {
+		options = append(options, store.Memory(o.Memory))
+	}
+	return options
+}
+
+// storePath is the path in a store's endpoint, or empty for other text.
+func storePath(text string) string {
+	path, prefixed := strings.CutPrefix(text, "store:")
+	if prefixed || strings.HasSuffix(strings.ToLower(text), ".duckdb") && !strings.Contains(text, "://") {
+		return path
+	}
+	return ""
+}
+
+func sameStore(a, b string) bool {
+	first, firstErr := os.Stat(storePath(a))
+	second, secondErr := os.Stat(storePath(b))
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}

@@ -1,0 +1,28 @@
+package endpoint
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+// parseURL is url.Parse for a URL whose password may hold any character, escaped or not.
+func parseURL(text string) (u *url.URL, user, password string, err error) {
+	scheme, rest, _ := strings.Cut(text, "://")
+	if at := strings.LastIndex(rest, "@"); at >= 0 {
+		user, password, _ = strings.Cut(rest[:at], ":")
+		user, password, rest = unescaped(user), unescaped(password), rest[at+1:]
+	}
+	if u, err = url.Parse(scheme + "://" + rest); err != nil || u.Hostname() == "" {
+		return nil, "", "", frame.Errorf(frame.ErrUsage, "the URL is not of the form %s://user@host:port/name", scheme)
+	}
+	return u, user, password, nil
+}
+
+func unescaped(text string) string {
+	if plain, err := url.PathUnescape(text); err == nil {
+		return plain
+	}
+	return text
+}
