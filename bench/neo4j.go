@@ -1,0 +1,105 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/graphferry/graphferry/internal/testserver"
+)
+
+func init() { suites["neo4j"] = readNeo4j }
+
+// readNeo4j times copies from Neo4j into a store file.
+func readNeo4j(ctx context.Context, b *bench) error {
+	g := b.people()
+	server, err := b.serve(ctx, g)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	for _, race := range []func(context.Context, graph, *testserver.Neo4j) error{b.againstConnector, b.batchSizes, b.manyLabels, b.tenTimes} {
+		if err := race(ctx, g, server); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *bench) againstConnector(ctx context.Context, g graph, server *testserver.Neo4j) error {
+	contenders := []contender{
+		b.copiesToStore("graphferry, into a store file", g.rows(), server.URL()),
+		peer("xgt_connector at its best, rows thrown away", g.rows(), "read_neo4j.py", server.URL(), "20000"),
+	}
+	if !b.quick {
+		contenders = append(contenders, once(peer("xgt_connector's defaults, rows thrown away", g.rows(), "read_neo4j.py", server.URL())))
+	}
+	title := fmt.Sprintf("Reading %s nodes and %s edges from Neo4j", humanize.Comma(int64(g.nodes)), humanize.Comma(int64(2*g.nodes)))
+	results, err := b.race(ctx, title, contenders...)
+	if err != nil {
+		return err
+	}
+	return b.chart("speed-neo4j.svg", title, results)
+}
+
+func (b *bench) batchSizes(ctx context.Context, g graph, server *testserver.Neo4j) error {
+	var contenders []contender
+	for _, size := range []int{20_000, 200, 1000, 5000, 100_000} {
+		c := b.copiesToStore("--batch-size "+strconv.Itoa(size), g.rows(), server.URL(), "--batch-size", strconv.Itoa(size))
+		c.slow = size < 1000
+		contenders = append(contenders, c)
+	}
+	_, err := b.race(ctx, "Batch sizes", contenders...)
+	return err
+}
+
+func (b *bench) manyLabels(ctx context.Context, g graph, server *testserver.Neo4j) error {
+	contenders := []contender{b.copiesToStore("one label", g.rows(), server.URL())}
+	for _, within := range []bool{true, false} {
+		other, err := b.serve(ctx, graph{g.nodes, 50, within})
+		if err != nil {
+			return err
+		}
+		defer other.Close()
+		name := "50 labels, edges between all of them (2,550 frames)"
+		if within {
+			name = "50 labels, edges within each (100 frames)"
+		}
+		contenders = append(contenders, b.copiesToStore(name, g.rows(), other.URL()))
+	}
+	_, err := b.race(ctx, "The same rows over interleaved labels", contenders...)
+	return err
+}
+
+func (b *bench) tenTimes(ctx context.Context, g graph, server *testserver.Neo4j) error {
+	if b.quick {
+		return nil
+	}
+	large := graph{nodes: 10 * g.nodes}
+	other, err := b.serve(ctx, large)
+	if err != nil {
+		return err
+	}
+	defer other.Close()
+	_, err = b.race(ctx, "Ten times the graph", b.copiesToStore("the graph", g.rows(), server.URL()), b.copiesToStore("ten times", large.rows(), other.URL()))
+	if err != nil {
+		return err
+	}
+	_, err = b.race(ctx, "The server reading the same properties and sending nothing", serverAlone("the graph", g, server), serverAlone("ten times", large, other))
+	return err
+}
+
+func serverAlone(name string, g graph, server *testserver.Neo4j) contender {
+	return contender{name: name, run: func(ctx context.Context) (lap, error) {
+		started := time.Now()
+		rows, err := server.Run(ctx, `CALL { MATCH (n) RETURN count(properties(n)) AS nodes }
+			CALL { MATCH ()-[r]->() RETURN count(properties(r)) AS edges } RETURN nodes + edges`, nil)
+		if err != nil {
+			return lap{}, err
+		}
+		return lap{seconds: time.Since(started).Seconds()}, arrived(int(rows[0][0].(int64)), g.rows(), nil)
+	}}
+}
