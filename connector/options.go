@@ -15,7 +15,7 @@ const (
 	DefaultParallel   = 2
 	MaxParallel       = 64
 	DefaultRetries    = 5
-	DefaultPause = 500 * time.Millisecond
+	DefaultPause      = 500 * time.Millisecond
 	// Unlimited lets [Rejects] accept any number.
 	Unlimited = -1
 )

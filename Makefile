@@ -1,0 +1,50 @@
+# Go and the linter come from the cache folder when the machine has none that fits.
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/graphferry
+export PATH := $(CACHE)/go/bin:$(PATH)
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+LINT_VERSION := v2.15.0
+LINT := $(CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
+# The packages that share work between goroutines.
+CONCURRENT := ./connector ./store/... ./neo4jsrc
+
+.PHONY: help setup build test test-short test-race lint demo bench dist docs
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+setup: ## Install all that the tests and benchmarks need
+	@scripts/setup.sh build demo test
+
+build: ## Build bin/graphferry
+	@scripts/setup.sh build
+	go build -ldflags '-X github.com/graphferry/graphferry/internal/cli.version=$(VERSION)' -o bin/graphferry ./cmd/graphferry
+
+demo: build ## Copy a real graph out of a real Neo4j, and query it
+	@scripts/setup.sh demo
+	@go run ./internal/demo bin/graphferry air-routes.duckdb
+
+test: setup ## Run every test, on real servers
+	go test -timeout 40m ./...
+
+test-short: ## Run the tests that need no server
+	@scripts/setup.sh build
+	go test -short ./...
+
+test-race: setup ## Run the concurrent packages' tests under the race detector
+	go test -race -timeout 40m $(CONCURRENT)
+
+lint: $(LINT) ## Lint and vet all code, and check the optional builds
+	go vet ./...
+	$(LINT) run
+	CGO_ENABLED=0 go build ./connector ./neo4jsrc
+
+$(LINT):
+	@scripts/setup.sh build
+	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+bench: setup ## Race against the peers; BENCH='-suites neo4j -quick' picks less
+	go run ./bench $(BENCH)
+
+dist: build ## Pack the command, its completions and the manual into dist/
+	scripts/dist.sh $(VERSION)

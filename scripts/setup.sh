@@ -1,0 +1,108 @@
+#!/usr/bin/env bash
+# Installs what is missing for the given purposes (build, demo, test) on Debian or
+# Ubuntu. Elsewhere it says what is missing, and fails.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+cache="${XDG_CACHE_HOME:-$HOME/.cache}/graphferry"
+export PATH="$cache/go/bin:$PATH"
+packages=()
+missing=()
+
+has() { command -v "$1" >/dev/null; }
+
+# need WHAT PACKAGES CHECK...: unless the check passes, WHAT is missing, and those Debian packages bring it.
+need() {
+  local what=$1 names=$2
+  shift 2
+  if ! "$@" >/dev/null 2>&1; then
+    missing+=("$what")
+    # shellcheck disable=SC2206 # one word a package
+    packages+=($names)
+  fi
+}
+
+give_up() {
+  echo "graphferry needs these, and cannot install them here:" >&2
+  printf '  - %s\n' "$@" >&2
+  exit 1
+}
+
+apt_get() {
+  local as_root=()
+  [ "$(id -u)" = 0 ] || as_root=(sudo)
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq "$@"
+}
+
+can_apt() { has apt-get && { [ "$(id -u)" = 0 ] || has sudo; }; }
+
+install_packages() {
+  [ ${#packages[@]} -gt 0 ] || return 0
+  can_apt || give_up "${missing[@]}"
+  echo "Installing ${packages[*]}"
+  apt_get update
+  apt_get install -y --no-install-recommends "${packages[@]}" >/dev/null
+}
+
+has_java() {
+  local release
+  for release in "${JAVA_HOME:-}/release" "$cache"/java/lib/jvm/release /usr/lib/jvm/*/release /Library/Java/JavaVirtualMachines/*/Contents/Home/release; do
+    [ "$(sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$release" 2>/dev/null)" -ge "$1" ] 2>/dev/null && return
+  done
+  return 1
+}
+
+# java VERSION: from the distribution, or for Debian 12, which stops at 17, from conda-forge or Adoptium.
+java() {
+  has_java "$1" && return
+  local package="openjdk-$1-jre-headless"
+  can_apt || give_up "Java $1 or later"
+  apt_get update
+  apt-cache show "$package" >/dev/null 2>&1 || package=openjdk-21-jre-headless
+  echo "Installing Java"
+  if apt-cache show "$package" >/dev/null 2>&1; then
+    apt_get install -y --no-install-recommends "$package" >/dev/null
+  elif has micromamba; then
+    micromamba create -q -y -p "$cache/java" -c conda-forge openjdk=21
+  else
+    unpack "https://api.adoptium.net/v3/binary/latest/21/ga/linux/$(uname -m | sed s/x86_64/x64/)/jre/hotspot/normal/eclipse" "$cache/java/lib/jvm"
+  fi
+  has_java "$1" || give_up "Java $1 or later"
+}
+
+# go_toolchain: any Go from 1.21 on fetches the version that go.mod asks for, unless it is told not to.
+go_toolchain() {
+  go list -m >/dev/null 2>&1 && return
+  local version
+  version=$(sed -n 's/^go //p' go.mod)
+  can_apt || give_up "Go $version or later"
+  echo "Installing Go $version in $cache/go"
+  unpack "https://go.dev/dl/go$version.linux-$(dpkg --print-architecture).tar.gz" "$cache/go"
+}
+
+unpack() {
+  if ! has curl; then
+    apt_get update
+    apt_get install -y --no-install-recommends curl ca-certificates >/dev/null
+  fi
+  mkdir -p "$2"
+  curl -fsSL "$1" | tar -xz --strip-components=1 -C "$2" || give_up "the download $1"
+}
+
+for purpose in "$@"; do
+  case $purpose in
+  build)
+    need "a C++ compiler" g++ has c++
+    ;;
+  demo)
+    java 17
+    need "Maven" maven has mvn
+    ;;
+  test)
+    java 21
+    need "Python 3 with venv" "python3 python3-venv" python3 -c 'import ensurepip'
+    ;;
+  esac
+done
+install_packages
+go_toolchain
