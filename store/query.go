@@ -14,8 +14,11 @@ import (
 	"github.com/graphferry/graphferry/store/internal/duck"
 )
 
-// Ask runs a query that reads a namespace. SQL is one statement in DuckDB's dialect, with $name parameters.
+// Ask runs a query that reads a namespace. For Cypher see [Store.RunJob]; SQL is one statement in DuckDB's dialect, with $name parameters.
 func (s *Store) Ask(ctx context.Context, namespace string, query frame.Query) (frame.Answer, error) {
+	if query.Language == frame.Cypher {
+		return s.askCypher(ctx, namespace, query)
+	}
 	rows, err := s.startSQL(ctx, namespace, query, query.Text)
 	if err != nil {
 		return frame.Answer{}, err
@@ -30,7 +33,7 @@ func (s *Store) Ask(ctx context.Context, namespace string, query frame.Query) (f
 // startSQL runs SQL with a query's parameters, on a snapshot that closes with the rows.
 func (s *Store) startSQL(ctx context.Context, namespace string, query frame.Query, sql string) (rows *duck.Rows, err error) {
 	if query.Language != frame.SQL {
-		return nil, frame.Errorf(frame.ErrUnsupported, "the store runs SQL: add --sql")
+		return nil, frame.Errorf(frame.ErrUnsupported, "the store runs Cypher and SQL, not %q", query.Language)
 	}
 	conn, err := s.snapshot(ctx)
 	if err != nil {
@@ -57,6 +60,9 @@ func (s *Store) startSQL(ctx context.Context, namespace string, query frame.Quer
 
 // resultFrames describes a query's result as a table.
 func (s *Store) resultFrames(ctx context.Context, sel frame.Selection) ([]frame.Frame, error) {
+	if sel.Query.Language == frame.Cypher {
+		return s.cypherFrames(ctx, sel)
+	}
 	rows, err := s.startSQL(ctx, sel.Namespace, sel.Query, "DESCRIBE "+sel.Query.Text)
 	if err != nil {
 		return nil, err
@@ -84,6 +90,9 @@ func (s *Store) resultFrames(ctx context.Context, sel frame.Selection) ([]frame.
 
 // readResult gives no positions, as a query's rows need not come in the same order twice.
 func (s *Store) readResult(ctx context.Context, scan frame.Scan) iter.Seq2[frame.Chunk, error] {
+	if scan.Selection.Query.Language == frame.Cypher {
+		return s.readCypher(ctx, scan)
+	}
 	return frame.Stream(func(emit func(frame.Chunk) error) error {
 		f, sel := scan.Frames[0], scan.Selection
 		casts := join(f.Columns, ", ", func(i int, c frame.Column) string { return fmt.Sprintf("#%d::%s", i+1, SQLType(c.Type)) })

@@ -1,0 +1,181 @@
+package compile
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/graphferry/graphferry/internal/cypher/ast"
+	"github.com/graphferry/graphferry/internal/cypher/check"
+	"github.com/graphferry/graphferry/internal/cypher/types"
+)
+
+// query compiles a query or subquery. Its result is in the variables of the first branch's columns.
+func (c *compiler) query(q *ast.Query, outer *rows) (*rows, []check.Item) {
+	branches := each(q.Branches, func(clauses []ast.Clause) *rows { return c.clauses(clauses, outer) })
+	items := c.Columns(q.Branches[0])
+	if len(branches) == 1 {
+		return branches[0], items
+	}
+	result := inside(outer)
+	lists := make([][]string, len(branches))
+	add := func(t types.Type, sqls []string) val {
+		name := c.name("c")
+		for i, sql := range sqls {
+			lists[i] = append(lists[i], sql+" AS "+name)
+		}
+		return val{t: t, sql: name}
+	}
+	if slices.ContainsFunc(branches, func(r *rows) bool { return r.order != nil }) || q.All {
+		var numbers, positions []string
+		for i, r := range branches {
+			numbers, positions = append(numbers, f("%d", i)), append(positions, "0::BIGINT")
+			if r.order != nil {
+				positions[i] = c.number(r)
+			}
+		}
+		result.order = []sortKey{{sql: add(null.t, numbers).sql}, {sql: add(null.t, positions).sql}}
+	}
+	for _, item := range items {
+		values := make([]val, len(branches))
+		for i, r := range branches {
+			own := c.Columns(q.Branches[i])
+			values[i] = r.vars[own[slices.IndexFunc(own, func(o check.Item) bool { return o.Symbol.Name == item.Symbol.Name })].Symbol.ID]
+		}
+		result.vars[item.Symbol.ID] = add(c.unify(values))
+	}
+	queries := make([]string, len(branches))
+	for i, r := range branches {
+		queries[i] = r.query(lists[i]...)
+	}
+	result.become(unionAll(queries))
+	if !q.All {
+		c.group(result, items, nil)
+	}
+	return result, items
+}
+
+func (c *compiler) clauses(clauses []ast.Clause, outer *rows) *rows {
+	r := inside(outer)
+	for _, clause := range clauses {
+		leave := c.within(clause)
+		switch clause := clause.(type) {
+		case *ast.Match:
+			if clause.Optional {
+				c.optionalMatch(clause, r)
+			} else {
+				c.match(clause, r)
+			}
+		case *ast.Unwind:
+			c.unwind(r, c.asList(c.expr(clause.List, r)), c.Symbols[clause.As])
+		case *ast.Projection:
+			c.project(clause, r)
+		}
+		c.limit(r.from)
+		leave()
+	}
+	return r
+}
+
+func (c *compiler) optionalMatch(m *ast.Match, r *rows) {
+	found, cs := inside(r), c.columns()
+	c.match(m, found)
+	cs.carry(found)
+	if r.from == "" {
+		r.join("SELECT 1")
+	}
+	r.from += f(" LEFT JOIN LATERAL (%s) %s ON TRUE", found.query(cs.list...), c.name("t"))
+	maps.Copy(r.vars, found.vars)
+}
+
+// unwind makes a row of each item. The items of one list stay together, and in order.
+func (c *compiler) unwind(r *rows, list val, as *check.Symbol) {
+	r.vars[as.ID] = list
+	if r.from != "" {
+		c.number(r)
+	} else {
+		c.settle(r)
+	}
+	list = r.vars[as.ID]
+	delete(r.vars, as.ID)
+	cs := c.columns()
+	cs.carry(r)
+	r.vars[as.ID] = val{t: list.t.Item(), sql: cs.add("unnest(" + list.sql + ")")}
+	r.order = append(r.order, sortKey{sql: cs.add(f("unnest(generate_series(1, len(%s)))", list.sql))})
+	r.become(r.query(cs.list...))
+}
+
+func (c *compiler) project(p *ast.Projection, r *rows) {
+	plan := c.Projections[p]
+	for _, key := range plan.Keys {
+		r.vars[key.Symbol.ID] = c.expr(key.Expr, r)
+	}
+	needsOrder := slices.ContainsFunc(plan.Aggregates, func(a check.Item) bool { return a.Expr.(*ast.Call).Name == "collect" })
+	if len(p.Order) > 0 && !needsOrder {
+		r.order = nil
+	}
+	if p.Distinct || len(plan.Aggregates) > 0 {
+		c.group(r, plan.Keys, plan.Aggregates)
+		for _, item := range plan.Items {
+			if _, isKey := r.vars[item.Symbol.ID]; !isKey {
+				r.vars[item.Symbol.ID] = c.expr(item.Expr, r)
+			}
+		}
+	}
+	c.settle(r)
+	if len(p.Order) > 0 {
+		r.order = nil
+		for _, key := range p.Order {
+			leave := c.within(key.Expr)
+			for _, sql := range c.sortKeys(c.expr(key.Expr, r)) {
+				r.order = append(r.order, sortKey{sql, key.Descending})
+			}
+			leave()
+		}
+		c.settle(r)
+	}
+	if p.Skip != nil || p.Limit != nil {
+		r.become(r.query("*") + orderBy(r.order) + c.count(" LIMIT ", p.Limit) + c.count(" OFFSET ", p.Skip))
+	}
+	if p.Where != nil {
+		r.filter(c.condition(p.Where, r))
+	}
+	maps.DeleteFunc(r.vars, func(id int, _ val) bool {
+		return !slices.ContainsFunc(plan.Items, func(item check.Item) bool { return item.Symbol.ID == id })
+	})
+}
+
+// count compiles SKIP or LIMIT.
+func (c *compiler) count(keyword string, e ast.Expr) string {
+	const largest = 1 << 61 // DuckDB takes no more, and no result has that many rows
+	if e == nil {
+		return ""
+	}
+	n, ok := c.expr(e, inside(nil)).constant.(int64)
+	if !ok || n < 0 {
+		ast.Refuse(e, ast.BadType, "SKIP and LIMIT take an integer or a parameter that is 0 or more")
+	}
+	return f("%s%d", keyword, min(n, largest))
+}
+
+func (c *compiler) subquery(e *ast.Subquery, outer *rows) val {
+	if c.lambdas > 0 {
+		c.refuse(ast.Unsupported, "a pattern or subquery within reduce() is not supported")
+	}
+	r, items := c.query(e.Query, outer)
+	switch e.Name {
+	case "exists":
+		return boolean("(EXISTS (" + r.query() + "))")
+	case "count":
+		return integer("(" + r.query("count(*)") + ")")
+	}
+	return c.gather(r, r.vars[items[0].Symbol.ID])
+}
+
+// gather is the list of a value in each of a subquery's rows.
+func (c *compiler) gather(r *rows, item val) val {
+	const own = -1
+	r.vars = map[int]val{own: item}
+	c.settle(r)
+	t := types.ListOf(item.t)
+	return val{t: t, sql: f("coalesce((%s), []::%s)", r.query(f("list(%s%s)", c.whole(r.vars[own]), orderBy(r.order))), c.sqlType(t))}
+}
