@@ -29,13 +29,13 @@ func (e *expression) tree() ast.Expr {
 	if e == nil {
 		return nil
 	}
-	operands, xors := []ast.Expr{e.First.tree()}, 0
+	operands, first, xors := []ast.Expr{e.First.tree()}, e.First, 0
 	for _, next := range e.Rest {
 		if last := &operands[len(operands)-1]; strings.EqualFold(next.Op, "XOR") {
-			*last = apply(between(*last, next.Operand), "XOR", *last, next.Operand.tree())
+			*last = apply(between(first, next.Operand), "XOR", *last, next.Operand.tree())
 			xors++
 		} else {
-			operands = append(operands, next.Operand.tree())
+			operands, first = append(operands, next.Operand.tree()), next.Operand
 		}
 	}
 	limitChain(e, xors, "operators")
@@ -254,6 +254,9 @@ func (c *call) tree(span ast.Span) ast.Expr {
 	case result.Name == "exists" && pattern == nil:
 		ast.Refuse(span, ast.BadSyntax, "exists() takes a pattern: write IS NOT NULL for a property")
 	case result.Name == "exists":
+		if pattern.Bare {
+			pattern.Span = span
+		}
 		return pattern
 	case result.Name == "size" && pattern != nil && pattern.Bare:
 		ast.Refuse(span, ast.BadSyntax, "size() takes no pattern: write COUNT { pattern }")
