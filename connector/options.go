@@ -39,6 +39,8 @@ type settings struct {
 	allowedLosses []string
 	progress      func(Event)
 	openSpool     frame.OpenSpool
+	resumable     bool
+	resume        bool
 }
 
 func newSettings(options []Option) (settings, error) {

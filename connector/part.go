@@ -84,7 +84,7 @@ func (p *partCopy) try(ctx context.Context, progressed func()) error {
 	if p.advance(claimed); claimed.Done {
 		return nil
 	}
-	if claimed.Chunks > 0 && claimed.Position == nil {
+	if unplaced(claimed) > 0 {
 		return frame.Errorf(frame.ErrConflict, "part %s was cut short, and the source cannot go on from there", p.part.ID)
 	}
 	for chunk, err := range readAhead(ctx, p.pace, func(ctx context.Context) iter.Seq2[frame.Chunk, error] { return p.read(ctx, claimed.Position) }) {
@@ -141,7 +141,16 @@ func (p *partCopy) advance(next frame.Cursor) {
 			p.progress(Copied{name, rows})
 		}
 	}
+	p.unplaced.Add(unplaced(next) - unplaced(p.at))
 	p.at, p.lost = next, nil
+}
+
+// unplaced is 1 for a cursor that a part cannot go on from.
+func unplaced(at frame.Cursor) int64 {
+	if at.Chunks > 0 && at.Position == nil && !at.Done {
+		return 1
+	}
+	return 0
 }
 
 // forTarget gives a chunk the target's names for its frames.

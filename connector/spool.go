@@ -28,11 +28,25 @@ func ThroughSpool(target frame.Sink, open frame.OpenSpool) frame.Sink {
 	return spooled{target, s}
 }
 
-// spoolIfAsked puts the spool before a target that asks for it.
+// spoolIfAsked puts the spool before a target that asks for it, unless the source
+// has settled its rows already.
 func (t *transfer) spoolIfAsked() {
-	if asks := t.target.Traits().Spool; asks != nil && t.openSpool != nil && asks(t.plan) {
+	if asks := t.target.Traits().Spool; asks == nil || !asks(t.plan) {
+		return
+	}
+	source, ok := t.source.(frame.SettledSource)
+	matches := t.plan.Mode.Keeps() && slices.ContainsFunc(t.plan.Frames, func(f frame.Frame) bool { return len(f.Match) > 0 })
+	switch {
+	case ok && !matches && source.Settled(t.scan):
+		t.plan.Spooled = true
+	case t.openSpool != nil:
 		t.target = spooled{t.target, t.settings}
 	}
+}
+
+func (t *transfer) hasSpool() bool {
+	_, has := t.target.(spooled)
+	return has
 }
 
 // spooled is a sink whose loads fill a spool, and whose Commit copies that to the target.
@@ -54,12 +68,14 @@ func (s spooled) Fit(ctx context.Context, plan frame.Plan) (frame.Plan, error) {
 }
 
 func (s spooled) Begin(ctx context.Context, plan frame.Plan, reject func(frame.Reject) error) (frame.Load, error) {
-	spool, err := s.openSpool(ctx)
+	spool, full, err := s.open(ctx, plan)
 	if err != nil {
 		return nil, err
 	}
 	l := &spooledLoad{sink: s, plan: plan, reject: reject, spool: spool, inSpool: map[string]string{}, inTarget: map[string]string{}}
-	if err := l.begin(ctx); err != nil {
+	if full != nil {
+		l.MendableLoad, l.full = filled{}, full
+	} else if err := l.begin(ctx); err != nil {
 		return nil, errors.Join(err, spool.Close())
 	}
 	return l, nil
@@ -91,6 +107,9 @@ type spooledLoad struct {
 	plan   frame.Plan
 	reject func(frame.Reject) error
 	spool  frame.Spool
+	// full is set once the spool has all rows.
+	full  *delivery
+	ended bool
 	// The spool has its own rules for names. These give a frame's name on one side by that on the other.
 	inSpool, inTarget map[string]string
 }
@@ -139,57 +158,42 @@ func (l *spooledLoad) SkipEdges(ctx context.Context, vertices string, ids []int6
 }
 
 func (l *spooledLoad) Commit(ctx context.Context) (frame.Outcome, error) {
-	settled, err := l.MendableLoad.Commit(ctx)
-	if err != nil {
-		return frame.Outcome{}, err
+	if l.full == nil {
+		if err := l.settle(ctx); err != nil {
+			return frame.Outcome{}, err
+		}
 	}
 	delivered, err := l.deliver(ctx)
 	if err != nil {
 		return frame.Outcome{}, err
 	}
-	counts := renameTally(settled.Counts, l.inTarget)
+	counts := renameTally(l.full.Counts, l.full.Names)
 	for name, c := range delivered.Counts {
 		// What the spool wrote is what the target was given.
 		c.Produced -= counts[name].Written
 		c.Written -= counts[name].Written
 		counts.Add(name, c)
 	}
-	return frame.Outcome{Counts: counts, Notes: slices.Concat(settled.Notes, delivered.Notes)}, l.Close()
+	return frame.Outcome{Counts: counts, Notes: slices.Concat(l.full.Notes, delivered.Notes)}, l.end(l.spool.Close)
 }
 
-// deliver copies the spool to the target.
-func (l *spooledLoad) deliver(ctx context.Context) (frame.Outcome, error) {
-	t := &transfer{settings: l.sink.settings, source: l.spool, target: l.sink.target, pace: l.sink.newPace(), names: l.inTarget, losses: &lossLedger{}}
-	t.progress = func(event Event) {
-		switch event := event.(type) {
-		case Copied:
-			l.sink.progress(Delivered(event))
-		case Retrying:
-			l.sink.progress(event)
-		}
+func (l *spooledLoad) Abort(context.Context) error { return l.end(l.spool.Close) }
+
+// Close keeps the spool of a load that can be resumed, and discards any other.
+func (l *spooledLoad) Close() error {
+	if l.plan.Memo == nil {
+		return l.end(l.spool.Close)
 	}
-	frames, err := l.spool.Frames(ctx, frame.Selection{})
-	if err != nil {
-		return frame.Outcome{}, err
-	}
-	t.plan, t.scan = l.plan, t.scanOf(frame.Selection{}, frames)
-	t.plan.Frames = slices.Clone(t.plan.Frames)
-	for i, f := range t.plan.Frames {
-		// Edges that the spool held as a table are read as edges, and so after all vertices.
-		at := slices.IndexFunc(frames, func(held frame.Frame) bool { return held.Name == l.inSpool[f.Name] })
-		frames[at].Kind, t.plan.Frames[i].Rows = f.Kind, frames[at].Rows
-	}
-	parts, err := l.spool.Split(ctx, t.scan)
-	if err != nil {
-		return frame.Outcome{}, err
-	}
-	return t.loadParts(ctx, parts, unchanging{}, l.reject)
+	return l.end(l.spool.Keep)
 }
 
-func (l *spooledLoad) Abort(context.Context) error { return l.Close() }
-
-// Close discards the spool: a spooled load cannot be attached to again.
-func (l *spooledLoad) Close() error { return errors.Join(l.MendableLoad.Close(), l.spool.Close()) }
+func (l *spooledLoad) end(closeSpool func() error) error {
+	if l.ended {
+		return nil
+	}
+	l.ended = true
+	return errors.Join(l.MendableLoad.Close(), closeSpool())
+}
 
 func renameTally(tally frame.Tally, names map[string]string) frame.Tally {
 	renamed := frame.Tally{}

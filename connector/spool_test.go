@@ -63,6 +63,8 @@ func (s keyedByName) Frames(ctx context.Context, sel frame.Selection) ([]frame.F
 	return frames, err
 }
 
+func (keyedByName) Settled(frame.Scan) bool { return false }
+
 func TestSpoolSettlesRowsBeforeTheTargetSeesAny(t *testing.T) {
 	source, target, dir := keyedByName{storeInMemory(t)}, &asksForSpool{Store: storeInMemory(t)}, t.TempDir()
 	people := frametest.Table("people", frametest.Props{"name": "Ada"}, frametest.Props{"name": "Bo"}, frametest.Props{"name": "Ada"})

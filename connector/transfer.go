@@ -3,9 +3,9 @@ package connector
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -64,6 +64,8 @@ type transfer struct {
 	rejects *rejectLog
 	load    frame.Load
 	report  Report
+	// unplaced counts the parts that have rows in the target, and no position to go on from.
+	unplaced atomic.Int64
 }
 
 func newTransfer(source frame.Source, target frame.Sink, options []Option) (*transfer, error) {
@@ -104,7 +106,7 @@ func (t *transfer) run(ctx context.Context, describe func() (Schemas, error)) (R
 	if err != nil {
 		return Report{}, err
 	}
-	parts, err := t.prepare(ctx, schemas)
+	parts, err := t.prepareResumable(ctx, schemas)
 	if err != nil {
 		return Report{}, err
 	}
@@ -115,15 +117,17 @@ func (t *transfer) run(ctx context.Context, describe func() (Schemas, error)) (R
 	return t.finish(outcome, time.Since(started))
 }
 
-// loadParts carries out the load, from Begin to Commit or Abort.
+// loadParts carries out the load, from Begin to its end.
 func (t *transfer) loadParts(ctx context.Context, parts []frame.Part, watch frame.Watch, reject func(frame.Reject) error) (outcome frame.Outcome, err error) {
-	if t.load, err = t.target.Begin(ctx, t.plan, reject); err != nil {
+	err = t.retry(ctx, func(func()) error {
+		t.load, err = t.target.Begin(ctx, t.plan, reject)
+		return err
+	})
+	if err != nil {
 		return outcome, err
 	}
 	if outcome, err = t.fill(ctx, parts, watch); err != nil {
-		if abortErr := cleanUp(ctx, t.load.Abort); abortErr != nil && !t.target.Traits().Atomic {
-			err = errors.Join(err, abortErr)
-		}
+		err = t.leave(ctx, err)
 	}
 	return outcome, err
 }
@@ -145,12 +149,17 @@ func (t *transfer) fit(ctx context.Context, schemas Schemas) (err error) {
 	if t.plan, err = t.target.Fit(ctx, t.plan); err != nil {
 		return err
 	}
+	t.follow()
+	return nil
+}
+
+// follow takes note of the names and the risks of the fitted plan.
+func (t *transfer) follow() {
 	t.names = map[string]string{}
-	for i, f := range schemas.read {
+	for i, f := range t.scan.Frames {
 		t.names[f.Name] = t.plan.Frames[i].Name
 	}
 	t.losses = newLossLedger(t.target.Traits(), t.plan.Frames, t.allowedLosses)
-	return nil
 }
 
 // prepare does all that comes before the first write.

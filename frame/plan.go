@@ -66,8 +66,8 @@ type Plan struct {
 	OnMissing   OnMissing   `json:"on_missing,omitempty"`
 	// Force lets Replace drop other frames that are in the way, such as edges of a replaced vertex frame.
 	Force bool `json:"force,omitempty"`
-	// Spooled says that the rows come from a [Spool]: the source has been read
-	// whole, no key is null or comes twice, and no edge dangles if [Plan.EndsWithin]
+	// Spooled says that the rows come from a [Spool] or a [SettledSource]:
+	// no key is null or comes twice, and no edge dangles if [Plan.EndsWithin]
 	// holds for its frame. When the load begins, each frame's Rows is exact.
 	Spooled bool `json:"spooled,omitempty"`
 	// Origin is the [Frame.Origin] of the frames, which may be none.
@@ -75,6 +75,8 @@ type Plan struct {
 	Frames []Frame `json:"frames"`
 	// Notes tell the user what else the load will do.
 	Notes []string `json:"notes,omitempty"`
+	// Memo is the connector's own record, from which it resumes the load. See [ResumableSink].
+	Memo []byte `json:"memo,omitempty"`
 }
 
 // Check refuses a plan that no target could carry out, or that needs a mode which

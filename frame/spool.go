@@ -6,13 +6,16 @@ import "context"
 // target only once the source is read whole, with its keys and ends settled.
 type Spool interface {
 	Source
-	Sink
+	ResumableSink
+	// Keep lets go of a spool that has a name, and leaves what it holds.
+	Keep() error
 	// Close discards all that the spool holds.
 	Close() error
 }
 
-// OpenSpool opens an empty spool.
-type OpenSpool func(context.Context) (Spool, error)
+// OpenSpool opens a spool. With no name it is empty. With one it outlasts its
+// process, and holds what it held when it was last open.
+type OpenSpool func(ctx context.Context, name string) (Spool, error)
 
 // Always is a [Traits.Spool] for a target that wants every load spooled.
 func Always(Plan) bool { return true }

@@ -58,15 +58,11 @@ func (s *Store) newLoad(plan frame.Plan) *load {
 
 // discardAbandoned reports whether the plan itself is among the unfinished loads.
 func (s *Store) discardAbandoned(ctx context.Context, conn *duck.Conn, plan frame.Plan) (known bool, err error) {
-	plans, err := duck.Column[string](ctx, conn, "SELECT plan FROM "+s.own("loads")+" WHERE namespace = $1", plan.Namespace)
+	plans, err := s.unfinished(ctx, conn, plan.Namespace)
 	if err != nil {
 		return false, err
 	}
-	for _, text := range plans {
-		var other frame.Plan
-		if err := json.Unmarshal([]byte(text), &other); err != nil {
-			return false, err
-		}
+	for _, other := range plans {
 		if other.ID == plan.ID {
 			known = true
 		} else if arrange.Supersedes(plan, other) && s.attached[other.ID] == 0 {

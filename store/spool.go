@@ -1,37 +1,62 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
 
 	"github.com/graphferry/graphferry/frame"
 )
 
-// Spool opens temporary stores, for connector.Spool. Each is in memory up to its
-// cap, and beyond that in a folder of its own, under [TempDir] or else the system's.
+const spoolPrefix = "graphferry-spool-"
+
+// Spool opens temporary stores, for connector.Spool. Each has a folder of its own,
+// under [TempDir] or else the system's. One with a name is a file there; any other
+// is in memory up to its cap.
 func Spool(options ...Option) frame.OpenSpool {
 	var c config
 	for _, option := range options {
 		option(&c)
 	}
-	return func(ctx context.Context) (frame.Spool, error) {
-		dir, err := os.MkdirTemp(c.tempDir, "graphferry-spool-")
+	return func(ctx context.Context, name string) (frame.Spool, error) {
+		dir, path, err := spoolPlace(cmp.Or(c.tempDir, os.TempDir()), name)
 		if err != nil {
 			return nil, err
 		}
-		s, err := Open(ctx, "", append(slices.Clip(options), TempDir(dir), func(c *config) { c.readOnly = false })...)
+		s, err := Open(ctx, path, append(slices.Clip(options), TempDir(filepath.Join(dir, "spill")), func(c *config) { c.readOnly = false })...)
 		if err != nil {
-			return nil, errors.Join(err, os.Remove(dir))
+			_ = os.Remove(dir) // unless another process has its spool there
+			return nil, err
 		}
 		return spool{s, dir}, nil
 	}
+}
+
+func spoolPlace(parent, name string) (dir, path string, err error) {
+	if name == "" {
+		dir, err = os.MkdirTemp(parent, spoolPrefix)
+		return dir, "", err
+	}
+	dir = filepath.Join(parent, spoolPrefix+name)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", "", err
+	}
+	// The name can be foreseen, so someone else may have made the folder.
+	if info, err := os.Lstat(dir); err != nil || info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
+		return "", "", frame.Errorf(frame.ErrDenied, "%s is open to other users: remove it, or choose another --temp-dir", dir)
+	}
+	return dir, filepath.Join(dir, "spool.duckdb"), nil
 }
 
 type spool struct {
 	*Store
 	dir string
 }
+
+func (s spool) Keep() error { return s.Store.Close() }
 
 func (s spool) Close() error { return errors.Join(s.Store.Close(), os.RemoveAll(s.dir)) }

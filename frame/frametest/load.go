@@ -1,6 +1,7 @@
 package frametest
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -14,6 +15,7 @@ var loadTests = []test{
 	{"cancelled write", cancelledWrite},
 	{"a new claim fences the old", claimFences},
 	{"attach to a load again", attachAgain},
+	{"unfinished loads are listed", unfinishedListed},
 }
 
 var (
@@ -27,8 +29,9 @@ var (
 func (s *suite) begin(mode frame.Mode) (frame.Plan, frame.Load, frame.Cursor) {
 	s.Helper()
 	s.needs(mode)
-	plan, err := s.sink.Fit(s.Context(), frame.Plan{ID: rand.Text(), Mode: mode, Frames: Graph{firstHalf}.Frames()})
+	plan, err := s.sink.Fit(s.Context(), frame.Plan{ID: rand.Text(), Mode: mode, Origin: "people", Frames: Graph{firstHalf}.Frames()})
 	s.must(err)
+	plan.Memo = bytes.Repeat([]byte("memo \x00\xff"), 20_000)
 	load, at := s.attach(plan)
 	at, err = writeRows(s.Context(), s.mem, load, at, firstHalf, frame.Position("half"))
 	s.must(err)
@@ -115,4 +118,32 @@ func attachAgain(s *suite) {
 	plan, load, _ := s.begin(frame.Create)
 	s.must(load.Close())
 	s.finish(s.attach(plan))
+}
+
+func unfinishedListed(s *suite) {
+	sink, resumable := s.sink.(frame.ResumableSink)
+	if !resumable {
+		s.Skip("the back end's loads cannot be resumed")
+	}
+	unfinished := func(want int) []frame.Plan {
+		s.Helper()
+		plans, err := sink.Unfinished(s.Context(), "")
+		if err != nil || len(plans) != want {
+			s.Fatalf("got %d unfinished loads and %v, want %d", len(plans), err, want)
+		}
+		return plans
+	}
+	unfinished(0)
+	plan, load, _ := s.begin(frame.Create)
+	s.must(load.Close())
+	found := unfinished(1)[0]
+	if found.ID != plan.ID || found.Origin != plan.Origin || !bytes.Equal(found.Memo, plan.Memo) || len(found.Frames) != 1 {
+		s.Fatalf("the unfinished load has the ID %q, the origin %q and %d bytes of memo", found.ID, found.Origin, len(found.Memo))
+	}
+	s.finish(s.attach(found))
+	unfinished(0)
+
+	_, load, _ = s.begin(frame.Replace)
+	_ = load.Abort(s.Context()) // which may say what stands
+	unfinished(0)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/endpoint"
+	"github.com/graphferry/graphferry/store"
 )
 
 type copyFlags struct {
@@ -24,7 +25,7 @@ type copyFlags struct {
 	allowLoss                           []string
 	batchSize, parallel, maxRate        int
 	retries, sample                     int
-	force, dryRun, json                 bool
+	force, dryRun, resume, json         bool
 }
 
 func copyCommand(g *globals) *cobra.Command {
@@ -56,6 +57,7 @@ func copyCommand(g *globals) *cobra.Command {
 	flags.IntVar(&f.maxRate, "max-rate", 0, "read at most this many `rows` a second")
 	flags.IntVar(&f.retries, "retries", connector.DefaultRetries, "how many `times` a part is tried again without progress")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show the plan, from counts and samples, and change nothing")
+	flags.BoolVar(&f.resume, "resume", false, "go on with the same copy from where it stopped")
 	flags.BoolVar(&f.json, "json", false, "print the report or the plan as JSON")
 	return cmd
 }
@@ -69,6 +71,9 @@ func (f *copyFlags) options() ([]connector.Option, error) {
 		connector.MaxRate(f.maxRate), connector.Retries(f.retries, connector.DefaultPause))
 	if f.force {
 		options = append(options, connector.Force())
+	}
+	if options = append(options, connector.Resumable()); f.resume {
+		options = append(options, connector.Resume())
 	}
 	return options, err
 }
@@ -98,6 +103,7 @@ func (f *copyFlags) run(ctx context.Context, sourceText, targetText string) (err
 		return err
 	}
 	options = append(options, connector.SourceNamespace(cmp.Or(f.sourceNamespace, from.Namespace)), connector.Namespace(cmp.Or(f.namespace, to.Namespace)))
+	options = append(options, connector.Spool(store.Spool(opener.StoreOptions()...)))
 	if f.dryRun {
 		return f.preview(ctx, source, target, options)
 	}
@@ -124,7 +130,7 @@ func (f *copyFlags) copy(ctx context.Context, source frame.Source, target frame.
 	report, err := connector.Copy(ctx, source, target, append(options, connector.Progress(progress.handle))...)
 	progress.stop()
 	if err := errors.Join(err, rejects.close()); err != nil {
-		return err
+		return withResumeHint(err, os.Args)
 	}
 	return printOutcome(report, f.json)
 }

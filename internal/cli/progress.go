@@ -57,6 +57,8 @@ type progress struct {
 	verbose bool
 	bars    *mpb.Progress
 	stop    func()
+	// delivering says that rows have begun to leave the spool.
+	delivering bool
 
 	mu      sync.Mutex
 	meters  []*meter
@@ -109,6 +111,10 @@ func (p *progress) handle(event connector.Event) {
 		p.plan(event.Plan, time.Now())
 	case connector.Copied:
 		p.count(event, time.Now())
+	case connector.Delivered:
+		p.deliver(event, time.Now())
+	case connector.Resumed:
+		p.say("Resuming: what the target has already is not moved again")
 	case connector.Retrying:
 		p.say("Trying again in %s: %v", event.Pause.Round(100*time.Millisecond), event.Err)
 	case connector.Committing:
@@ -175,6 +181,26 @@ func (p *progress) count(event connector.Copied, now time.Time) {
 	if m.bar != nil {
 		m.bar.IncrInt64(event.Rows)
 	}
+}
+
+// deliver counts the rows that leave the spool. The first of them start the meters again.
+func (p *progress) deliver(event connector.Delivered, now time.Time) {
+	if !p.delivering {
+		p.delivering = true
+		p.say("The source is read and checked. Writing to the target…")
+		p.mu.Lock()
+		for _, m := range p.meters {
+			m.expected, m.rows, m.printed, m.started = cmp.Or(m.rows, m.expected), 0, 0, time.Time{}
+		}
+		p.moved = now
+		p.mu.Unlock()
+		for _, m := range p.meters {
+			if m.bar != nil {
+				m.bar.SetCurrent(0)
+			}
+		}
+	}
+	p.count(connector.Copied(event), now)
 }
 
 // tick prints the meters that have moved, where there are no bars, and says so when nothing moves.

@@ -1,0 +1,27 @@
+package frame
+
+import "context"
+
+// ResumableSink is a sink whose unfinished loads a later process can find. It has
+// [Traits.Positions], and stores each load's plan from Begin until Commit or Abort.
+type ResumableSink interface {
+	Sink
+	// Unfinished lists the plans of a namespace's loads that have neither
+	// committed nor been aborted, each as Begin was given it.
+	Unfinished(ctx context.Context, namespace string) ([]Plan, error)
+}
+
+// VersionedSource is a source that can tell, without reading them, that rows have changed.
+type VersionedSource interface {
+	Source
+	// Version is text that is the same at two times only if the scan's rows are.
+	Version(ctx context.Context, scan Scan) (string, error)
+}
+
+// SettledSource is a source that may have no need of a [Spool].
+type SettledSource interface {
+	Source
+	// Settled reports whether the scan's rows cannot change while they are read, no
+	// key is null or comes twice, no edge dangles, and each frame's Rows is exact.
+	Settled(scan Scan) bool
+}
