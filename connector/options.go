@@ -154,6 +154,16 @@ func OnDuplicate(policy frame.OnDuplicate) Option {
 // OnMissing says what becomes of an edge whose end is no known vertex. By default it is rejected.
 func OnMissing(policy frame.OnMissing) Option { return func(s *settings) { s.plan.OnMissing = policy } }
 
+// Index asks a graph database for an index on properties of a label or relationship type.
+func Index(name string, properties ...string) Option {
+	return func(s *settings) {
+		s.plan.Indexes = append(s.plan.Indexes, frame.Index{On: name, Properties: properties})
+	}
+}
+
+// KeepIDs gives each node in a graph database the id that its vertex had, such as neo4j_id, as a property.
+func KeepIDs() Option { return func(s *settings) { s.plan.KeepIDs = true } }
+
 // Force lets [frame.Replace] drop other frames that are in its way.
 func Force() Option { return func(s *settings) { s.plan.Force = true } }
 

@@ -14,6 +14,9 @@ import (
 	"github.com/graphferry/graphferry/frame"
 )
 
+// maxHalvings bounds how far batches shrink for a target that finds them too large.
+const maxHalvings = 10
+
 // retry runs work until it succeeds, fails for good, or has used up the retries.
 // Work calls progressed to earn them back.
 func (s settings) retry(ctx context.Context, work func(progressed func()) error) error {
@@ -60,8 +63,11 @@ type partCopy struct {
 }
 
 func (t *transfer) copyPart(ctx context.Context, part frame.Part) error {
+	scan := t.scan
 	return t.copyFrom(ctx, part, func(ctx context.Context, from frame.Position) iter.Seq2[frame.Chunk, error] {
-		return t.source.Read(ctx, t.scan, part, from)
+		halvings := t.halvings.Load()
+		scan.BatchRows, scan.BatchBytes = max(1, t.scan.BatchRows>>halvings), max(1, t.scan.BatchBytes>>halvings)
+		return t.source.Read(ctx, scan, part, from)
 	})
 }
 
@@ -109,6 +115,8 @@ func (p *partCopy) write(ctx context.Context, chunk frame.Chunk) (err error) {
 	next, err := p.load.Write(ctx, p.at, chunk)
 	if err != nil && !p.target.Traits().Positions {
 		return final(err, "there is no telling whether the last batch was written, so it is not sent again")
+	} else if errors.Is(err, frame.ErrTooLarge) && chunk.Rows() > 1 && p.halvings.Add(1) <= maxHalvings {
+		return frame.Errorf(frame.ErrUnavailable, "%s; batches are halved", err.Error())
 	} else if err != nil {
 		return err
 	}

@@ -68,6 +68,9 @@ func (s spooled) Fit(ctx context.Context, plan frame.Plan) (frame.Plan, error) {
 }
 
 func (s spooled) Begin(ctx context.Context, plan frame.Plan, reject func(frame.Reject) error) (frame.Load, error) {
+	if !s.resumable {
+		plan.Memo = nil
+	}
 	spool, full, err := s.open(ctx, plan)
 	if err != nil {
 		return nil, err
@@ -85,6 +88,7 @@ func (s spooled) Begin(ctx context.Context, plan frame.Plan, reject func(frame.R
 func spoolPlan(plan frame.Plan) frame.Plan {
 	own := plan
 	own.Namespace, own.Mode, own.Frames = "", frame.Create, slices.Clone(plan.Frames)
+	own.Indexes, own.KeepIDs = nil, false
 	if plan.Mode.Keeps() {
 		own.Mode = frame.Append // which finds the rows that match each other
 	}

@@ -66,6 +66,8 @@ type transfer struct {
 	report  Report
 	// unplaced counts the parts that have rows in the target, and no position to go on from.
 	unplaced atomic.Int64
+	// halvings counts the chunks that were too large for the target.
+	halvings atomic.Int64
 }
 
 func newTransfer(source frame.Source, target frame.Sink, options []Option) (*transfer, error) {

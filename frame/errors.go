@@ -26,6 +26,9 @@ var (
 	ErrUnavailable = errors.New("unavailable")
 )
 
+// ErrTooLarge is the cause of an [ErrExhausted] that smaller chunks might cure.
+var ErrTooLarge = errors.New("the batch is too large")
+
 // ErrNoPassword is the cause of an [ErrDenied] that a password might cure.
 var ErrNoPassword = errors.New("no password was given")
 

@@ -66,6 +66,10 @@ type Plan struct {
 	OnMissing   OnMissing   `json:"on_missing,omitempty"`
 	// Force lets Replace drop other frames that are in the way, such as edges of a replaced vertex frame.
 	Force bool `json:"force,omitempty"`
+	// Indexes are wanted beside those on keys, and KeepIDs makes each vertex's [ID] a
+	// property. They are for targets that have [Traits.Graph].
+	Indexes []Index `json:"indexes,omitempty"`
+	KeepIDs bool    `json:"keep_ids,omitempty"`
 	// Spooled says that the rows come from a [Spool] or a [SettledSource]:
 	// no key is null or comes twice, and no edge dangles if [Plan.EndsWithin]
 	// holds for its frame. When the load begins, each frame's Rows is exact.
@@ -87,6 +91,8 @@ func (p Plan) Check(target Traits, existing ...Frame) error {
 		return Errorf(ErrUsage, "no mode named %q: there are %v", p.Mode, Modes)
 	case !slices.Contains(target.Modes, p.Mode):
 		return Errorf(ErrUnsupported, "%s has no %s mode: it has %v", target.Name, p.Mode, target.Modes)
+	case !target.Graph && (len(p.Indexes) > 0 || p.KeepIDs):
+		return Errorf(ErrUnsupported, "--index and --keep-ids are for Neo4j, and not for %s", target.Name)
 	case p.OnDuplicate != "" && !slices.Contains(DuplicatePolicies, p.OnDuplicate):
 		return Errorf(ErrUsage, "no policy for duplicates named %q: there are %v", p.OnDuplicate, DuplicatePolicies)
 	case p.OnMissing != "" && !slices.Contains(MissingPolicies, p.OnMissing):

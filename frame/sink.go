@@ -31,6 +31,8 @@ type Traits struct {
 	// Positions says that a chunk and its cursor are stored together or not at
 	// all. Without it, a write of unknown outcome fails the transfer.
 	Positions bool
+	// Graph says that the target holds nodes and relationships, and no frames.
+	Graph bool
 	// Risk tells whether the target may change values of a column. Nil says that it holds everything.
 	Risk func(Column) (Risk, bool)
 	// Spool tells whether the target wants a plan's rows to pass through a [Spool],

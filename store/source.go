@@ -16,7 +16,7 @@ import (
 )
 
 // partRows is the least that is worth a part of its own.
-const partRows = 1 << 20
+const partRows = 1 << 16
 
 // reading is a frame's Spec: the query for its selected rows, as of one revision.
 type reading struct {

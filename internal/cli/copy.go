@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,16 +17,16 @@ import (
 
 type copyFlags struct {
 	*globals
-	selection                           selectionFlags
-	mode                                frame.Mode
-	onDuplicate                         frame.OnDuplicate
-	onMissing                           frame.OnMissing
-	namespace, sourceNamespace, rejects string
-	maxRejects                          rejectLimit
-	allowLoss                           []string
-	batchSize, parallel, maxRate        int
-	retries, sample                     int
-	force, dryRun, resume, json         bool
+	selection                            selectionFlags
+	mode                                 frame.Mode
+	onDuplicate                          frame.OnDuplicate
+	onMissing                            frame.OnMissing
+	namespace, sourceNamespace, rejects  string
+	maxRejects                           rejectLimit
+	allowLoss, indexes                   []string
+	batchSize, parallel, maxRate         int
+	retries, sample                      int
+	force, dryRun, resume, keepIDs, json bool
 }
 
 func copyCommand(g *globals) *cobra.Command {
@@ -49,6 +50,8 @@ func copyCommand(g *globals) *cobra.Command {
 	flags.BoolVar(&f.force, "force", false, "let replace drop other frames that are in its way")
 	choiceFlag(cmd, &f.onDuplicate, "on-duplicate", "what becomes of a row whose key is known", frame.DuplicatePolicies...)
 	choiceFlag(cmd, &f.onMissing, "on-missing", "what becomes of an edge whose end is no known vertex", frame.MissingPolicies...)
+	flags.StringArrayVar(&f.indexes, "index", nil, "an index to create in Neo4j, as `Label=property[,property]`")
+	flags.BoolVar(&f.keepIDs, "keep-ids", false, "keep each vertex's neo4j_id as a property in Neo4j")
 	flags.Var(&f.maxRejects, "max-rejects", `set this many bad rows aside before stopping, or "unlimited"`)
 	flags.StringVar(&f.rejects, "rejects", "", "the JSON Lines `file` that rejected rows are added to (default rejects-TIME.jsonl)")
 	flags.StringSliceVar(&f.allowLoss, "allow-loss", nil, "accept changed values of these `kinds`, of Frame.column, or all")
@@ -75,6 +78,17 @@ func (f *copyFlags) options() ([]connector.Option, error) {
 	if options = append(options, connector.Resumable()); f.resume {
 		options = append(options, connector.Resume())
 	}
+	if f.keepIDs {
+		options = append(options, connector.KeepIDs())
+	}
+	indexes, indexErr := indexOptions(f.indexes)
+	return append(options, indexes...), errors.Join(err, indexErr)
+}
+
+func indexOptions(values []string) (options []connector.Option, err error) {
+	err = eachPair("index", values, "=", "Label=property", func(name, properties string) {
+		options = append(options, connector.Index(name, strings.Split(properties, ",")...))
+	})
 	return options, err
 }
 
