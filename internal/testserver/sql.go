@@ -1,0 +1,148 @@
+package testserver
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+)
+
+// SQLPassword is the password of the user that connection strings name.
+const SQLPassword = "ferry-secret"
+
+// SQLServer is a PostgreSQL or MariaDB server.
+type SQLServer struct {
+	*Process
+	// Address is the host and port that it listens on.
+	Address string
+	// Home is its folder.
+	Home string
+
+	driver string
+	// client runs the server's own command-line client, as its administrator.
+	client    func(ctx context.Context, database string) *exec.Cmd
+	stop      syscall.Signal
+	databases atomic.Int64
+}
+
+func newSQLServer(name, driver string) (*SQLServer, error) {
+	address, err := FreeAddress()
+	if err != nil {
+		return nil, err
+	}
+	home, err := os.MkdirTemp("", "graphferry-"+name)
+	return &SQLServer{Address: address, Home: home, driver: driver, stop: syscall.SIGKILL}, err
+}
+
+func (s *SQLServer) port() string {
+	_, port, _ := net.SplitHostPort(s.Address)
+	return port
+}
+
+func (s *SQLServer) start(ctx context.Context, server *exec.Cmd) (err error) {
+	s.Process, err = Start(ctx, server, filepath.Join(s.Home, "server.log"), func(ctx context.Context) error {
+		_, err := s.Run(ctx, "", "SELECT 1")
+		return err
+	})
+	return err
+}
+
+// Close ends the server, and removes its folder.
+func (s *SQLServer) Close() {
+	if s.Process != nil {
+		s.signal(s.stop)
+	}
+	_ = os.RemoveAll(s.Home) // it is a temporary folder
+}
+
+// ConnectionString is how ODBC reaches one of the server's databases.
+func (s *SQLServer) ConnectionString(database string) string {
+	return fmt.Sprintf("Driver={%s};Server=127.0.0.1;Port=%s;Database=%s;Uid=ferry;Pwd=%s", s.driver, s.port(), database, SQLPassword)
+}
+
+// Run runs a script with the server's own client, and returns the rows that it
+// printed, a line each with tabs between the values.
+func (s *SQLServer) Run(ctx context.Context, database, script string) (string, error) {
+	return runScript(s.client(ctx, database), script)
+}
+
+func runScript(client *exec.Cmd, script string) (string, error) {
+	var complaints bytes.Buffer
+	client.Stdin, client.Stderr = strings.NewReader(script), &complaints
+	out, err := client.Output()
+	if errors.Is(err, exec.ErrNotFound) {
+		return "", fmt.Errorf("%w: run scripts/setup.sh", err)
+	} else if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", filepath.Base(client.Path), err, &complaints)
+	}
+	return strings.TrimSuffix(string(out), "\n"), nil
+}
+
+// NewDatabase makes an empty database.
+func (s *SQLServer) NewDatabase(ctx context.Context) (*SQLDatabase, error) {
+	name := fmt.Sprintf("test%d", s.databases.Add(1))
+	_, err := s.Run(ctx, "", "CREATE DATABASE "+name)
+	return &SQLDatabase{name, s.ConnectionString(name), s, func(ctx context.Context) *exec.Cmd { return s.client(ctx, name) }}, err
+}
+
+// SQLDatabase is a database that ODBC and its own client can both reach.
+type SQLDatabase struct {
+	Name, ConnectionString string
+	// Server is nil for SQLite.
+	Server *SQLServer
+
+	client func(context.Context) *exec.Cmd
+}
+
+// Run is [SQLServer.Run] in this database.
+func (d *SQLDatabase) Run(ctx context.Context, script string) (string, error) {
+	return runScript(d.client(ctx), script)
+}
+
+// Must is Run for tests.
+func (d *SQLDatabase) Must(t testing.TB, script string) string {
+	t.Helper()
+	out, err := d.Run(t.Context(), script)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return out
+}
+
+// EmptyPostgres returns a new database on the shared PostgreSQL server.
+func EmptyPostgres(t testing.TB) *SQLDatabase { return emptyOn(t, "postgres", StartPostgres) }
+
+// EmptyMariaDB returns a new database on the shared MariaDB server.
+func EmptyMariaDB(t testing.TB) *SQLDatabase { return emptyOn(t, "mariadb", StartMariaDB) }
+
+func emptyOn(t testing.TB, name string, start func(context.Context) (*SQLServer, error)) *SQLDatabase {
+	t.Helper()
+	database, err := Shared(t, name, start).NewDatabase(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return database
+}
+
+// EmptySQLite returns a new SQLite file. It skips the test under -short, as it needs the driver.
+func EmptySQLite(t testing.TB) *SQLDatabase {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("needs SQLite's ODBC driver")
+	}
+	path := filepath.Join(t.TempDir(), "test.db")
+	database := &SQLDatabase{Name: path, ConnectionString: "Driver=SQLite3;Database=" + path + ";SyncPragma=OFF"}
+	database.client = func(ctx context.Context) *exec.Cmd {
+		return exec.CommandContext(ctx, "sqlite3", "-bail", "-tabs", "-nullvalue", "NULL", path)
+	}
+	database.Must(t, "VACUUM")
+	return database
+}

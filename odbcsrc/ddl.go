@@ -1,0 +1,190 @@
+package odbcsrc
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/arrange"
+	"github.com/graphferry/graphferry/odbcsrc/internal/odbc"
+)
+
+// inTable says where a driver's error happened.
+func inTable(name string, err error) error {
+	if said := (*odbc.Error)(nil); errors.As(err, &said) {
+		return fmt.Errorf("table %q: %w", name, err)
+	}
+	return err
+}
+
+// index readies a staging table for the joins that will be made with it, if there are any.
+func (p *publication) index(t *target) error {
+	d, f := p.dialect, t.Loaded
+	isEnd := len(p.load.endsAt(f.Name)) > 0
+	var keys [][]string
+	if isEnd || f.KeyedByID() && p.plan.OnDuplicate == frame.DuplicateSkipSame {
+		keys = append(keys, t.stagedOf(f.Key))
+	}
+	if identity := p.joinColumns(t); len(identity) > 0 && (t.Kept || p.plan.OnDuplicate == frame.DuplicateSkipSame || f.KeyedByID()) {
+		keys = append(keys, identity)
+	}
+	if len(keys) == 0 && f.Kind == frame.Edge && d.LongIndexPart == "" && d.Unnest {
+		keys = append(keys, []string{placeColumn}) // for its statistics
+	}
+	for i, key := range slices.CompactFunc(keys, slices.Equal) {
+		if d.Index == "" {
+			break
+		}
+		parts := mapped(key, func(name string) string {
+			c := t.staged[max(0, slices.IndexFunc(t.staged, func(c stagedColumn) bool { return c.name == name }))]
+			if d.LongIndexPart != "" && d.KeyTypes[c.stored.Base] != "" {
+				return fmt.Sprintf(d.LongIndexPart, d.Quote(name))
+			}
+			return d.Quote(name)
+		})
+		name := d.Quote(fmt.Sprint(p.load.prefix, "index", t.index, "_", i))
+		// An earlier try may have made it.
+		if err := p.exec(fmt.Sprintf(d.Index, p.staged(t), name, commas(parts), d.Quote(fmt.Sprint(p.load.prefix, t.index)))); err != nil && !errors.Is(classify(d, err), frame.ErrExists) {
+			return inTable(f.Name, err)
+		}
+	}
+	return nil
+}
+
+// joinColumns names the staged columns that rows are matched on.
+func (p *publication) joinColumns(t *target) (names []string) {
+	positions := arrange.Positions(t.Loaded, t.Result)
+	for _, place := range p.identity(t) {
+		if at := positions[place]; at >= 0 && !slices.Contains(names, t.staged[at].name) {
+			names = append(names, t.staged[at].name)
+		}
+	}
+	return names
+}
+
+// identity is the target's, or for an upsert of edges that have no key, their ends.
+func (p *publication) identity(t *target) []int {
+	if len(t.Identity) == 0 && p.plan.Mode == frame.Upsert && t.Kept {
+		return t.Find(t.Loaded.Source.Columns, t.Loaded.Target.Columns)
+	}
+	return t.Identity
+}
+
+// makeTables makes the catalog and the new tables, and gives the others the columns that they gain.
+func (p *publication) makeTables() error {
+	do := func(statement, undo string) error {
+		err := p.exec(statement)
+		if err == nil && !p.dialect.AtomicDDL {
+			p.undo = append(p.undo, undo)
+		}
+		return err
+	}
+	internal := p.placement.catalog.internal
+	if p.needsCatalog() && !slices.Contains(internal, catalogTable) {
+		if err := p.exec(p.createCatalog(p.plan.Namespace)); err != nil {
+			return inTable(catalogTable, err)
+		}
+	}
+	return p.each(func(t *target) error {
+		f, name := t.Result, p.destination(t)
+		if t.table == nil {
+			if slices.Contains(internal, fmt.Sprint(p.load.prefix, "new", t.index)) {
+				if err := p.exec("DROP TABLE " + name); err != nil { // an earlier try made it
+					return err
+				}
+			}
+			types := mapped(f.Columns, func(c frame.Column) string { return p.declare(f, c) })
+			return do(p.createTable("", name, f.ColumnNames(), types, f.Key), "DROP TABLE "+name)
+		}
+		for _, c := range f.Columns {
+			if _, has := t.table.column(c.Name); has || t.plain {
+				continue
+			}
+			statement := fmt.Sprintf(p.dialect.AddColumn, name, p.columnDefinition(c.Name, p.declare(f, c), false))
+			if err := do(statement, "ALTER TABLE "+name+" DROP COLUMN "+p.dialect.Quote(c.Name)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, frame.Vertex, frame.Table, frame.Edge)()
+}
+
+func (p *publication) emptyRefilled() error {
+	for _, t := range slices.Backward(p.targets) {
+		if !t.refilled {
+			continue
+		}
+		if err := p.exec("DELETE FROM " + p.destination(t)); err != nil {
+			return inTable(t.Loaded.Name, err)
+		}
+	}
+	return nil
+}
+
+func (p *publication) dropReplaced() error {
+	for _, name := range slices.Backward(p.dropped) {
+		if err := p.exec("DROP TABLE " + p.final(name)); err != nil {
+			return inTable(name, err)
+		}
+	}
+	return nil
+}
+
+// swap finishes a publication whose transaction could not hold CREATE and DROP.
+func (p *publication) swap() error {
+	if p.dialect.AtomicDDL {
+		return nil
+	}
+	var moves [][2]string
+	for i, name := range p.dropped {
+		// They are dropped in the order of their names, with the load's other tables: children first.
+		moves = append(moves, [2]string{name, fmt.Sprintf("%sold%06d", p.load.prefix, len(p.dropped)-i)})
+	}
+	for _, t := range p.targets {
+		if t.table == nil {
+			moves = append(moves, [2]string{fmt.Sprint(p.load.prefix, "new", t.index), t.Result.Name})
+		}
+	}
+	var err error
+	if p.renames() {
+		err = p.rename(moves)
+	} else {
+		err = p.dropReplaced()
+	}
+	if err != nil {
+		if slices.ContainsFunc(p.targets, func(t *target) bool { return t.table != nil }) {
+			return fmt.Errorf("the tables that kept their shape have the load, but the new ones could not be put in place: %s", err.Error())
+		}
+		return fmt.Errorf("putting the new tables in place: %w", err)
+	}
+	err = p.transact(func() error { return p.recordFrames(func(t *target) bool { return t.table == nil }) }, p.conn.Commit)
+	if err != nil {
+		return fmt.Errorf("the tables have the load, but %s could not be written, so the new ones read as plain tables: %s", catalogTable, err.Error())
+	}
+	return nil
+}
+
+// rename gives all tables their new names, or none.
+func (p *publication) rename(moves [][2]string) error {
+	step := func(from, to string) string {
+		return fmt.Sprintf(p.dialect.Rename, p.final(from), p.final(to), p.dialect.Quote(to))
+	}
+	if p.dialect.RenameMany && len(moves) > 0 {
+		return p.exec("RENAME TABLE " + commas(mapped(moves, func(m [2]string) string { return step(m[0], m[1]) })))
+	}
+	for i, m := range moves {
+		err := p.exec(step(m[0], m[1]))
+		if err == nil {
+			continue
+		}
+		for _, done := range slices.Backward(moves[:i]) {
+			if undoErr := p.exec(step(done[1], done[0])); undoErr != nil {
+				p.load.ended.Store(true) // so that Abort drops no table of the user's
+				return fmt.Errorf("%w; table %q is left under the name %q", err, done[0], done[1])
+			}
+		}
+		return err
+	}
+	return nil
+}

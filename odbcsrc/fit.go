@@ -1,0 +1,204 @@
+package odbcsrc
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/arrange"
+)
+
+// Traits says what the database can do and hold.
+func (db *DB) Traits() frame.Traits {
+	d := db.dialect
+	traits := frame.Traits{Name: d.Title, Modes: frame.Modes, Atomic: db.transactions, Positions: db.transactions}
+	if d.ReadOnly {
+		traits.Modes = nil
+	}
+	traits.Risk = func(c frame.Column) (frame.Risk, bool) {
+		if d.Stored(c.Type) != c.Type {
+			return frame.Risk{}, false // the text that stands for it holds any value
+		}
+		return d.Style.Risk(c.Type)
+	}
+	return traits
+}
+
+func (db *DB) naming() frame.Naming {
+	naming := db.dialect.Naming
+	naming.Clean = func(name string) string {
+		if name = db.dialect.Naming.Clean(name); isInternal(name) {
+			return "_" + name
+		}
+		return name
+	}
+	return naming
+}
+
+// Fit names a plan's frames and columns as their tables do or will, and refuses a plan that the tables rule out.
+func (db *DB) Fit(ctx context.Context, plan frame.Plan) (frame.Plan, error) {
+	if db.dialect.ReadOnly {
+		return plan, frame.Errorf(frame.ErrUnsupported, "%s cannot be written to through this driver", db.dialect.Title)
+	}
+	err := db.with(ctx, func(s session) error {
+		c, err := s.catalog(plan.Namespace)
+		if err != nil {
+			return err
+		}
+		plan.Namespace = c.schema
+		if plan.Frames, err = s.name(plan, c); err != nil {
+			return err
+		}
+		p, err := s.arrange(plan, c)
+		if err == nil {
+			plan.Notes = slices.Concat(plan.Notes, p.change.Notes)
+		}
+		return err
+	})
+	return plan, err
+}
+
+func (s session) name(plan frame.Plan, c *catalog) ([]frame.Frame, error) {
+	existing, plain := slices.Clone(c.frames), []string{}
+	for _, name := range c.names() {
+		if _, made := frame.Find(c.frames, name); !made {
+			existing, plain = append(existing, frame.Frame{Name: name, Kind: frame.Table}), append(plain, name)
+		}
+	}
+	// A table that was made without quotes has its name in the database's own case.
+	renames := map[string]string{}
+	for _, name := range frame.Names(plan.Frames) {
+		found, ok := spelled(name, plain)
+		_, wanted := frame.Find(plan.Frames, found)
+		if ok && !wanted && c.table(name) == nil && (plan.Mode.Keeps() || s.dialect.Naming.IgnoreCase) {
+			renames[name], plain = found, slices.DeleteFunc(plain, func(other string) bool { return other == found })
+		}
+	}
+	plan.Frames = frame.Rename(plan.Frames, renames)
+	frames := arrange.Named(plan, s.naming(), existing)
+	for i, f := range frames {
+		t := c.table(f.Name)
+		if _, made := frame.Find(c.frames, f.Name); t == nil || made || plan.Mode == frame.Create {
+			continue
+		}
+		if err := s.describe(t); err != nil {
+			return nil, err
+		}
+		names := mapped(f.ColumnNames(), func(name string) string { found, _ := spelled(name, t.columnNames()); return found })
+		if slices.Equal(names, frame.Naming{}.Distinct(names)) {
+			f = f.WithColumnNames(names)
+		}
+		hasKey := !slices.ContainsFunc(t.key, func(name string) bool { _, has := f.Column(name); return !has })
+		if f.Kind == frame.Table && len(f.Key)+len(f.Match) == 0 && hasKey && plan.Mode.Keeps() {
+			f.Key = t.key
+		}
+		frames[i] = f
+	}
+	return frames, nil
+}
+
+// placement is how a plan's frames go into a schema.
+type placement struct {
+	catalog *catalog
+	change  arrange.Change
+	// targets are in the order in which foreign keys let them be filled.
+	targets []*target
+	// dropped are the tables that go, or make way for new ones.
+	dropped []string
+}
+
+func (p *placement) target(name string) *target {
+	if i := slices.IndexFunc(p.targets, func(t *target) bool { return t.Loaded.Name == name }); i >= 0 {
+		return p.targets[i]
+	}
+	return nil
+}
+
+// arrange works out where a fitted plan's frames go, or refuses it. It runs again
+// when the load is attached to and published, as tables may have changed meanwhile.
+func (s session) arrange(plan frame.Plan, c *catalog) (*placement, error) {
+	if err := plan.Check(s.Traits(), c.frames...); err != nil {
+		return nil, err
+	}
+	existing := slices.Clone(c.frames)
+	for _, f := range plan.Frames {
+		t := c.table(f.Name)
+		if t == nil {
+			continue
+		}
+		if t.view {
+			return nil, frame.Errorf(frame.ErrExists, "%s has a view named %q, which cannot be loaded: use --rename", s.dialect.Title, t.name)
+		}
+		if err := s.describe(t); err != nil {
+			return nil, err
+		}
+		if _, made := frame.Find(c.frames, f.Name); !made {
+			existing = append(existing, f) // a plain table stands for whatever frame it is given
+		}
+	}
+	change, err := arrange.Of(plan, s.dialect.Title, existing)
+	if err != nil {
+		return nil, err
+	}
+	p := &placement{catalog: c, change: change}
+	for i, f := range plan.Frames {
+		t, err := s.newTarget(plan, p, i)
+		if err != nil {
+			return nil, frame.Errorf(frame.ErrConflict, "cannot %s into table %q: %w", plan.Mode, f.Name, err)
+		}
+		p.targets = append(p.targets, t)
+	}
+	p.dropped = slices.DeleteFunc(slices.Clone(change.Dropped), func(name string) bool { return p.target(name) != nil && p.target(name).refilled })
+	p.targets = parentsFirst(p.targets, func(t *target) string { return t.Loaded.Name }, c)
+	p.dropped = parentsFirst(p.dropped, func(name string) string { return name }, c)
+	return p, s.checkReplaceable(p)
+}
+
+// checkReplaceable refuses to empty or drop a table under the foreign keys of one that stays, which may cascade.
+func (s session) checkReplaceable(p *placement) error {
+	for _, name := range p.change.Dropped {
+		dropped := slices.Contains(p.dropped, name)
+		if dropped && p.target(name) != nil && !s.dialect.AtomicDDL && s.dialect.Rename == "" {
+			return frame.Errorf(frame.ErrUnsupported, "table %q has other columns, and %s has no safe way to swap it: drop it first", name, s.dialect.Title)
+		}
+		referrers, err := s.referrers(*p.catalog.table(name))
+		if err != nil {
+			return err
+		}
+		referrers = slices.DeleteFunc(referrers, func(other string) bool {
+			return slices.Contains(p.dropped, other) || !dropped && slices.Contains(p.change.Dropped, other)
+		})
+		if len(referrers) > 0 {
+			return frame.Errorf(frame.ErrConflict, "table %q cannot be replaced while foreign keys of %s refer to it: replace those too, or use --mode upsert", name, frame.Some(referrers))
+		}
+		if _, made := frame.Find(p.catalog.frames, name); dropped && !made {
+			p.change.Notes = append(p.change.Notes, "table \""+name+"\" has other columns, so it is dropped with its indexes and made anew")
+		}
+	}
+	return nil
+}
+
+// parentsFirst sorts items so that each table comes after those that it refers to, as far as there is no cycle.
+func parentsFirst[T any](items []T, name func(T) string, c *catalog) (sorted []T) {
+	seen := map[string]bool{}
+	var visit func(string)
+	visit = func(next string) {
+		at := slices.IndexFunc(items, func(item T) bool { return name(item) == next })
+		if at < 0 || seen[next] {
+			return
+		}
+		seen[next] = true
+		for _, r := range cmp.Or(c.table(next), &table{}).references {
+			visit(r.Frame)
+		}
+		sorted = append(sorted, items[at])
+	}
+	for _, item := range items {
+		visit(name(item))
+	}
+	return sorted
+}
+
+func quotedList(names []string) string { return `"` + strings.Join(names, `", "`) + `"` }

@@ -1,0 +1,127 @@
+// Package cell converts between the cells in a driver's buffers and Arrow columns.
+// A conversion is chosen once for a column, and either keeps a value or refuses it.
+package cell
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"math"
+	"strconv"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/odbcsrc/internal/odbc"
+)
+
+// Source is how one column of a result is fetched.
+type Source struct {
+	Wire odbc.Wire `json:"wire"`
+	// Chars is the most characters or bytes of a value. Zero means no limit.
+	Chars int `json:"chars,omitempty"`
+	// Tagged says that each cell starts with a letter for its class: i for an integer, r for
+	// a real, t for text, and h for text or b for bytes that follow in hex.
+	Tagged bool `json:"tagged,omitempty"`
+}
+
+// Long reports whether a value may be longer than its slot.
+func (s Source) Long() bool { return s.Chars == 0 && !s.Wire.Fixed() }
+
+// SlotBytes is the room to give each value.
+func (s Source) SlotBytes() int {
+	const longSlot, widestChar = 400, 4
+	switch {
+	case s.Wire.Fixed():
+		return 8
+	case s.Long():
+		return longSlot
+	case s.Wire == odbc.Binary:
+		return s.Chars
+	}
+	return s.Chars * widestChar
+}
+
+// The classes of a cell. One that is not tagged is of the class that its wire form gives.
+const (
+	Integer = 'i'
+	Real    = 'r'
+	Text    = 't'
+	Bytes   = 'b'
+	hexText = 'h'
+)
+
+var (
+	errCut   = errors.New("the driver gave more of it than the size that it reports")
+	errUTF16 = errors.New("it has half of a UTF-16 surrogate pair")
+	errTag   = errors.New("its class is unknown")
+)
+
+// Reader gives the cells of a buffer in one form, whatever their wire form: UTF-8, or bytes.
+type Reader struct {
+	Source
+	scratch []byte
+}
+
+// Read returns a row's cell, which is nil for null and lasts until the next call.
+// With an error, it returns what there is of the cell.
+func (r *Reader) Read(b *odbc.Buffer, row int) (cell []byte, class byte, err error) {
+	cell, whole := b.Cell(row)
+	switch {
+	case !whole:
+		return []byte{}, Text, errCut
+	case cell == nil:
+		return nil, Text, nil
+	case r.Tagged:
+		return r.untag(cell)
+	}
+	if r.scratch == nil {
+		r.scratch = []byte{}
+	}
+	switch r.Wire {
+	case odbc.Binary:
+		return cell, Bytes, nil
+	case odbc.Int64:
+		r.scratch = strconv.AppendInt(r.scratch[:0], int64(binary.NativeEndian.Uint64(cell)), 10)
+		return r.scratch, Integer, nil
+	case odbc.Float64:
+		r.scratch = strconv.AppendFloat(r.scratch[:0], math.Float64frombits(binary.NativeEndian.Uint64(cell)), 'g', -1, 64)
+		return r.scratch, Real, nil
+	case odbc.Wide:
+		var valid bool
+		if r.scratch, valid = odbc.AppendUTF8(r.scratch[:0], cell); !valid {
+			err = errUTF16
+		}
+		return r.scratch, Text, err
+	}
+	return cell, Text, nil
+}
+
+func (r *Reader) untag(cell []byte) (_ []byte, class byte, err error) {
+	if len(cell) == 0 {
+		return cell, Text, errTag
+	}
+	switch class, cell = cell[0], cell[1:]; class {
+	case Integer, Text:
+		return cell, class, nil
+	case Real:
+		f, err := parseFloat(cell, 64)
+		r.scratch = strconv.AppendFloat(r.scratch[:0], f, 'g', -1, 64)
+		return r.scratch, class, err
+	case hexText:
+		class = Text
+	case Bytes:
+	default:
+		return cell, Text, errTag
+	}
+	r.scratch, err = hex.AppendDecode(append(r.scratch, 0)[:0], cell)
+	return r.scratch, class, err
+}
+
+// Column says where in a result one column of a frame comes from.
+type Column struct {
+	// At is the result's column. A value's companions may share it.
+	At int `json:"at"`
+	// Part is the companion that is taken from the cell, or empty for the value.
+	Part frame.Role `json:"part,omitempty"`
+	// Classes, if it is set, has the classes of cell that belong in this column. Others go in another.
+	Classes string `json:"classes,omitempty"`
+}

@@ -1,0 +1,133 @@
+package odbc
+
+import (
+	"encoding/binary"
+	"slices"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// Wire is the form in which values cross to or from a driver. Its numbers are ODBC's C types.
+type Wire int16
+
+// The wire forms. Numbers are in the machine's byte order.
+const (
+	Narrow  Wire = 1   // UTF-8
+	Wide    Wire = -8  // UTF-16
+	Binary  Wire = -2  // bytes
+	Int64   Wire = -25 // 8 bytes
+	Float64 Wire = 8   // 8 bytes
+)
+
+// Fixed reports whether every value has 8 bytes.
+func (w Wire) Fixed() bool { return w == Int64 || w == Float64 }
+
+// terminator is the bytes that a driver puts after a value.
+func (w Wire) terminator() int {
+	switch w {
+	case Narrow:
+		return 1
+	case Wide:
+		return 2
+	}
+	return 0
+}
+
+// Lengths that are none.
+const (
+	Null    = -1
+	noTotal = -4
+)
+
+// Buffer holds one column of many rows, in slots of one width.
+type Buffer struct {
+	Wire  Wire
+	Width int
+	Data  []byte
+	// Lengths has, for each row, the value's bytes or [Null].
+	Lengths []int
+	// Long holds, by row, the values that are too long for a slot.
+	Long map[int][]byte
+}
+
+// Reset makes room for rows whose values have up to the given bytes.
+func (b *Buffer) Reset(wire Wire, rows, bytes int) {
+	if wire.Fixed() {
+		bytes = 8
+	}
+	b.Wire, b.Width = wire, (max(bytes, 1)+wire.terminator()+1)&^1
+	b.Data = slices.Grow(b.Data[:0], rows*b.Width)[:rows*b.Width]
+	b.Lengths = slices.Grow(b.Lengths[:0], rows)[:rows]
+	clear(b.Long)
+}
+
+// room is the longest value that a slot holds whole.
+func (b *Buffer) room() int { return b.Width - b.Wire.terminator() }
+
+func (b *Buffer) slot(row int) []byte { return b.Data[row*b.Width:][:b.room()] }
+
+// cut reports whether the driver had more of a value than its slot holds.
+func (b *Buffer) cut(row int) bool {
+	return !b.Wire.Fixed() && (b.Lengths[row] == noTotal || b.Lengths[row] > b.room())
+}
+
+// Set stores a value that fits a slot. Nil is null.
+func (b *Buffer) Set(row int, value []byte) {
+	if value == nil {
+		b.Lengths[row] = Null
+		return
+	}
+	b.Lengths[row] = copy(b.slot(row), value)
+	clear(b.Data[row*b.Width+len(value):][:b.Wire.terminator()])
+}
+
+// Cell returns a row's value, which is nil for null. It is not whole if the
+// driver gave a length that the buffer does not bear out.
+func (b *Buffer) Cell(row int) (value []byte, whole bool) {
+	switch length := b.Lengths[row]; {
+	case length == Null:
+		return nil, true
+	case b.Wire.Fixed():
+		return b.slot(row), true
+	case length >= 0 && length <= b.room():
+		return b.slot(row)[:length], true
+	}
+	value, whole = b.Long[row]
+	return value, whole
+}
+
+// AppendUTF16 appends valid UTF-8 as UTF-16.
+func AppendUTF16(out, text []byte) []byte {
+	for _, r := range string(text) {
+		if high, low := utf16.EncodeRune(r); high != utf8.RuneError {
+			out, r = binary.NativeEndian.AppendUint16(out, uint16(high)), low
+		}
+		out = binary.NativeEndian.AppendUint16(out, uint16(r))
+	}
+	return out
+}
+
+// AppendUTF8 appends UTF-16 as UTF-8. Unlike [utf16.Decode], it tells of a lone surrogate.
+func AppendUTF8(out, text []byte) (_ []byte, valid bool) {
+	valid = len(text)%2 == 0
+	for ; len(text) >= 2; text = text[2:] {
+		r := rune(binary.NativeEndian.Uint16(text))
+		if r < utf8.RuneSelf {
+			out = append(out, byte(r))
+			continue
+		}
+		if utf16.IsSurrogate(r) {
+			var low rune
+			if len(text) >= 4 {
+				low = rune(binary.NativeEndian.Uint16(text[2:]))
+			}
+			if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
+				valid = false
+			} else {
+				text = text[2:]
+			}
+		}
+		out = utf8.AppendRune(out, r)
+	}
+	return out, valid
+}

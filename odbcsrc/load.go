@@ -1,0 +1,212 @@
+package odbcsrc
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/arrange"
+	"github.com/graphferry/graphferry/odbcsrc/internal/dialect"
+)
+
+// abandonedAfter is how long a load that nobody closed must be still before another may discard it.
+const abandonedAfter = 24 * time.Hour
+
+// load writes chunks to staging tables, one a frame, until Commit publishes them.
+// All that it knows is in its own tables, so any process can take it up.
+type load struct {
+	*DB
+	plan   frame.Plan
+	reject func(frame.Reject) error
+	// prefix starts the names of its tables.
+	prefix  string
+	targets []*target
+	ended   atomic.Bool
+	// logged has, by part, the number of the last chunk whose rejects were handed over.
+	logged sync.Map
+}
+
+// head is what a load's cursor table says of the load itself.
+type head struct {
+	Plan frame.Plan `json:"plan"`
+	// Staged has the types of each staging table's columns.
+	Staged [][]string `json:"staged"`
+}
+
+func (db *DB) newLoad(plan frame.Plan) *load {
+	return &load{DB: db, plan: plan, prefix: fmt.Sprintf("%s%.6x_", loadPrefix, sha256.Sum256([]byte(plan.ID)))}
+}
+
+// own is the quoted name of one of the load's tables: a frame's by its index, or one with a purpose of its own.
+func (l *load) own(suffix any) string {
+	return l.dialect.Quote(l.plan.Namespace, fmt.Sprint(l.prefix, suffix))
+}
+
+func (l *load) head(targets []*target) head {
+	h := head{l.plan, make([][]string, len(targets))}
+	for _, t := range targets {
+		h.Staged[t.index] = mapped(t.staged, func(c stagedColumn) string { return c.declared })
+	}
+	return h
+}
+
+// Begin starts a load, or attaches to the unfinished one that has the plan's ID.
+// Starting discards what abandoned loads of the same frames had staged.
+func (db *DB) Begin(ctx context.Context, plan frame.Plan, reject func(frame.Reject) error) (frame.Load, error) {
+	l := db.newLoad(plan)
+	l.reject = reject
+	err := l.write(ctx, func(s session) error {
+		c, err := s.catalog(plan.Namespace)
+		if err != nil {
+			return err
+		}
+		l.plan.Namespace = c.schema
+		p, err := s.arrange(l.plan, c)
+		if err != nil {
+			return err
+		}
+		l.targets = p.targets
+		if stored, _, err := l.readHead(s, c); err != nil {
+			return err
+		} else if stored != nil {
+			return errors.Join(l.checkStaged(*stored, l.targets), l.touch(s, time.Now().Unix()))
+		}
+		if err := errors.Join(l.discardAbandoned(s, c), l.dropTables(s, c.internal)); err != nil {
+			return err
+		}
+		return l.create(s)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *load) checkStaged(stored head, targets []*target) error {
+	if !slices.EqualFunc(stored.Staged, l.head(targets).Staged, slices.Equal) {
+		return frame.Errorf(frame.ErrConflict, "the tables have changed since the load began: run the transfer again")
+	}
+	return nil
+}
+
+// write does work for a load that has not ended.
+func (l *load) write(ctx context.Context, work func(session) error) error {
+	if l.ended.Load() {
+		return frame.Errorf(frame.ErrUsage, "the load has ended")
+	}
+	if l.dialect.OneWriter {
+		l.writing.Lock()
+		defer l.writing.Unlock()
+	}
+	return l.with(ctx, work)
+}
+
+func (l *load) discardAbandoned(s session, c *catalog) error {
+	for _, name := range c.internal {
+		prefix, isCursors := strings.CutSuffix(name, cursorsTable)
+		if !isCursors || prefix == l.prefix {
+			continue
+		}
+		other := &load{DB: l.DB, plan: frame.Plan{Namespace: c.schema}, prefix: prefix}
+		stored, touched, err := other.readHead(s, c)
+		if err == nil && stored != nil && arrange.Supersedes(l.plan, stored.Plan) && time.Since(touched) > abandonedAfter {
+			err = other.dropTables(s, c.internal)
+		}
+		// It may have ended just now, or be another user's.
+		if err = classify(l.dialect, err); err != nil && !errors.Is(err, frame.ErrNotFound) && !errors.Is(err, frame.ErrDenied) {
+			return err
+		}
+	}
+	return nil
+}
+
+// create makes the load's tables. The load exists once its head is written.
+func (l *load) create(s session) (err error) {
+	d, integer, text := l.dialect, l.dialect.ColumnType(frame.Int.Type(), 0), frame.Text.Type()
+	statements := []string{
+		l.createTable(d.Staging, l.own(cursorsTable), cursorColumns, []string{d.ColumnType(text, 4), integer, integer, integer, integer, d.ColumnType(text, 0)}, cursorColumns[:1]),
+		l.createTable(d.Staging, l.own(marksTable), []string{placeColumn, otherColumn}, []string{integer, integer}, []string{placeColumn}),
+	}
+	// An index on the places serves to page through rejects, which a cursor can do without.
+	key := []string{placeColumn}
+	if d.Streaming == dialect.ByCursor {
+		key = nil
+	}
+	for _, t := range l.targets {
+		names, types := append(stagedNames(len(t.staged)), placeColumn), append(mapped(t.staged, func(c stagedColumn) string { return c.declared }), integer)
+		if t.takesLabels() {
+			names, types = append(names, labelsColumn), append(types, d.ColumnType(d.Stored(text.List()), 0))
+		}
+		statements = append(statements, l.createTable(d.Staging, l.own(t.index), names, types, key))
+	}
+	state, err := json.Marshal(l.head(l.targets))
+	if err == nil {
+		err = s.script(statements...)
+	}
+	if err == nil {
+		err = l.insertCursor(s, headPart, 0, string(state))
+	}
+	if err != nil {
+		s.ctx = context.WithoutCancel(s.ctx)
+		_ = l.discard(s) // the first error is the one to tell
+		return fmt.Errorf("making staging tables in schema %q: %w", l.plan.Namespace, err)
+	}
+	return nil
+}
+
+// discard drops whatever is left of the load.
+func (l *load) discard(s session) error {
+	tables, err := s.tables(l.plan.Namespace)
+	if err != nil {
+		return err
+	}
+	return l.dropTables(s, mapped(tables, func(t table) string { return t.name }))
+}
+
+// dropTables drops those of some tables that are the load's. Its cursors go first, so that nobody attaches to half a load.
+func (l *load) dropTables(s session, names []string) error {
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.HasPrefix(name, l.prefix) })
+	if at := slices.Index(names, l.prefix+cursorsTable); at > 0 {
+		names[0], names[at] = names[at], names[0]
+	}
+	return s.script(mapped(names, func(name string) string { return "DROP TABLE " + l.dialect.Quote(l.plan.Namespace, name) })...)
+}
+
+// Seal has nothing to do: Commit checks keys and ends, in the transaction that publishes them.
+func (l *load) Seal(ctx context.Context, _ int) error { return ctx.Err() }
+
+func (l *load) Abort(ctx context.Context) error {
+	if l.ended.Load() {
+		return nil
+	}
+	defer l.ended.Store(true)
+	err := l.write(ctx, l.discard)
+	if errors.Is(err, frame.ErrUnavailable) {
+		err = l.write(ctx, l.discard) // on a new connection
+	}
+	if err != nil {
+		return fmt.Errorf("the staging tables %s* are left in schema %q: %w", l.prefix, l.plan.Namespace, err)
+	}
+	return nil
+}
+
+// Close marks the load as one that another of the same frames may discard, until it is used again.
+func (l *load) Close() error {
+	const patience = 10 * time.Second
+	if l.ended.Load() {
+		return nil
+	}
+	defer l.ended.Store(true)
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	_ = l.write(ctx, func(s session) error { return l.touch(s, 0) }) // without the mark, it only stays longer
+	return nil
+}

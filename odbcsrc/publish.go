@@ -1,0 +1,185 @@
+package odbcsrc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+// publication checks a load's staged rows, and moves them into their tables.
+type publication struct {
+	session
+	*placement
+	load   *load
+	plan   frame.Plan
+	counts frame.Tally
+	// undo takes back the changes to tables that no rollback would.
+	undo []string
+}
+
+// Commit publishes the load in one transaction. Where that cannot hold CREATE
+// and DROP, it fills new tables under other names, which are then renamed.
+func (l *load) Commit(ctx context.Context) (outcome frame.Outcome, err error) {
+	err = l.write(ctx, func(s session) error {
+		p := &publication{session: s, load: l, plan: l.plan}
+		if err := p.prepare(); err != nil {
+			return err
+		}
+		published := false
+		err := s.transact(p.publish, func() error {
+			published = true
+			return s.conn.Commit()
+		})
+		p.ctx = context.WithoutCancel(ctx)
+		if err = classify(l.dialect, err); published && errors.Is(err, frame.ErrUnavailable) {
+			return fmt.Errorf("the connection was lost during the commit, so look whether the tables have the load before you run it again: %s", err.Error())
+		} else if err != nil {
+			slices.Reverse(p.undo)
+			_ = p.script(p.undo...) // the first error is the one to tell
+			if !s.transactions {
+				return fmt.Errorf("%w; %s cannot roll back, so tables that were there may have some of the load", err, l.dialect.Title)
+			}
+			return err
+		}
+		if err := p.swap(); err != nil {
+			return err
+		}
+		outcome = frame.Outcome{Counts: p.counts, Notes: p.change.Notes}
+		if err := l.discard(p.session); err != nil {
+			outcome.Notes = append(outcome.Notes, fmt.Sprintf("the tables %s* are left over, and can be dropped: %v", l.prefix, err))
+		}
+		return nil
+	})
+	l.ended.CompareAndSwap(false, err == nil)
+	return outcome, err
+}
+
+// prepare does what needs no transaction, or could not be in one.
+func (p *publication) prepare() error {
+	c, err := p.session.catalog(p.plan.Namespace)
+	if err != nil {
+		return err
+	}
+	stored, _, err := p.load.readHead(p.session, c)
+	if err != nil {
+		return err
+	} else if stored == nil {
+		return errGone
+	}
+	if p.placement, err = p.arrange(p.plan, c); err != nil {
+		return err
+	}
+	if err := p.load.checkStaged(*stored, p.targets); err != nil {
+		return err
+	}
+	for _, t := range p.targets {
+		if err := p.index(t); err != nil {
+			return err
+		}
+	}
+	if p.dialect.AtomicDDL {
+		return nil
+	}
+	if err = p.makeTables(); err != nil {
+		_ = p.script(p.undo...) // the first error is the one to tell
+	}
+	return err
+}
+
+func (p *publication) publish() (err error) {
+	if _, err := p.load.lock(p.session); err != nil {
+		return err
+	}
+	if p.counts, err = p.load.tally(p.session); err != nil {
+		return err
+	}
+	steps := []func() error{
+		p.each(p.checkComplete, frame.Vertex, frame.Table, frame.Edge),
+		p.each(p.rejectBadKeys, frame.Vertex, frame.Table),
+		p.each(p.settleMissingEnds, frame.Edge),
+		p.renumber,
+		p.each(p.rejectBadKeys, frame.Edge),
+		p.emptyRefilled,
+	}
+	if p.dialect.AtomicDDL {
+		steps = append(steps, p.dropReplaced, p.makeTables)
+	}
+	steps = append(steps, p.each(p.place, frame.Vertex, frame.Table, frame.Edge), func() error {
+		if err := p.recordFrames(func(t *target) bool { return p.dialect.AtomicDDL || t.table != nil }); err != nil {
+			return err
+		}
+		return p.exec("DELETE FROM " + p.load.own(cursorsTable))
+	})
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *publication) each(step func(*target) error, kinds ...frame.Kind) func() error {
+	return func() error {
+		for _, t := range p.targets {
+			if !slices.Contains(kinds, t.Loaded.Kind) {
+				continue
+			}
+			if err := step(t); err != nil {
+				return inTable(t.Loaded.Name, err)
+			}
+		}
+		return nil
+	}
+}
+
+// checkComplete holds the staged rows against the cursors' counts, as some drivers skip or repeat rows of a parameter array.
+func (p *publication) checkComplete(t *target) error {
+	staged, err := p.count(p.staged(t))
+	if sent := p.remaining(t); err == nil && staged != sent {
+		return frame.Errorf(frame.ErrData, "%d rows of %q were sent, but the database has %d", sent, t.Loaded.Name, staged)
+	}
+	return err
+}
+
+// remaining counts the staged rows that are not accounted for yet.
+func (p *publication) remaining(t *target) int64 {
+	c := p.counts[t.Loaded.Name]
+	return c.Produced - c.Written - c.Merged - c.Skipped - c.Rejected
+}
+
+func (p *publication) staged(t *target) string { return p.load.own(t.index) }
+
+func (p *publication) final(name string) string { return p.dialect.Quote(p.plan.Namespace, name) }
+
+// renames reports whether new tables are filled under other names.
+func (p *publication) renames() bool { return !p.dialect.AtomicDDL && p.dialect.Rename != "" }
+
+// destination is the table that a target's rows go into.
+func (p *publication) destination(t *target) string {
+	if t.table == nil && p.renames() {
+		return p.load.own(fmt.Sprint("new", t.index))
+	}
+	return p.final(t.Result.Name)
+}
+
+// recordFrames brings the catalog up to date for some of the targets, and with the new tables for the dropped ones.
+func (p *publication) recordFrames(wanted func(*target) bool) error {
+	var frames []frame.Frame
+	for _, t := range p.targets {
+		if wanted(t) && !t.plain {
+			frames = append(frames, t.Result)
+		}
+	}
+	var dropped []string
+	if wanted(&target{}) && p.needsCatalog() {
+		dropped = p.dropped
+	}
+	return p.record(p.plan.Namespace, frames, dropped)
+}
+
+func (p *publication) needsCatalog() bool {
+	return slices.Contains(p.placement.catalog.internal, catalogTable) || slices.ContainsFunc(p.targets, func(t *target) bool { return !t.plain })
+}

@@ -1,0 +1,126 @@
+package odbcsrc
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/graphferry/graphferry/odbcsrc/internal/odbc"
+)
+
+// session is one call's use of a connection.
+type session struct {
+	*DB
+	ctx  context.Context
+	conn *odbc.Conn
+}
+
+func (s session) script(statements ...string) error {
+	for _, sql := range statements {
+		if _, err := s.conn.Exec(s.ctx, sql); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s session) exec(sql string, args ...any) error {
+	_, err := s.conn.Exec(s.ctx, sql, args...)
+	return err
+}
+
+func (s session) rows(query string, args ...any) (odbc.Rows, error) {
+	return s.conn.Text(s.ctx, query, args...)
+}
+
+// one is the first cell of a result. Null, or no row, is empty.
+func (s session) one(query string, args ...any) (string, error) {
+	rows, err := s.rows(query, args...)
+	return rows.First(), err
+}
+
+// number is the integer in the first cell of a result. Null, or no row, is zero.
+func (s session) number(query string, args ...any) (int64, error) {
+	text, err := s.one(query, args...)
+	if err != nil || text == "" {
+		return 0, err
+	}
+	return strconv.ParseInt(strings.TrimSuffix(text, "."), 10, 64)
+}
+
+func (s session) count(from string, args ...any) (int64, error) {
+	return s.number("SELECT COUNT(*) FROM "+from, args...)
+}
+
+// transact does work in a transaction, if the database has them, and ends that with end.
+func (s session) transact(work func() error, end func() error) error {
+	if !s.transactions {
+		return work()
+	}
+	if err := s.conn.Begin(); err != nil {
+		return err
+	}
+	if err := work(); err != nil {
+		_ = s.conn.Rollback() // if this fails too, the connection is gone and so is the work
+		return err
+	}
+	return end()
+}
+
+// reading does work in a transaction that cannot write, or else in one that is undone.
+func (s session) reading(work func() error) error {
+	if s.dialect.NoTransaction {
+		return work()
+	}
+	return s.transact(func() error {
+		if err := s.script(s.dialect.Begin...); err != nil {
+			return err
+		}
+		return work()
+	}, s.conn.Rollback)
+}
+
+func commas(items []string) string { return strings.Join(items, ", ") }
+
+func and(conditions []string) string {
+	if len(conditions) == 0 {
+		return "1 = 1"
+	}
+	return strings.Join(conditions, " AND ")
+}
+
+func or(conditions []string) string {
+	if len(conditions) == 0 {
+		return "1 = 0"
+	}
+	return "(" + strings.Join(conditions, " OR ") + ")"
+}
+
+// mapped converts each item of a list.
+func mapped[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+// each fills a template with each item of a list.
+func each(template string, items []string) []string {
+	return mapped(items, func(item string) string { return fmt.Sprintf(template, item) })
+}
+
+// pairs fills a template with the items of two lists, side by side.
+func pairs(template string, a, b []string) []string {
+	filled := make([]string, len(a))
+	for i := range a {
+		filled[i] = fmt.Sprintf(template, a[i], b[i])
+	}
+	return filled
+}
+
+// qualified quotes the names of columns. The table may be empty.
+func (db *DB) qualified(table string, columns []string) []string {
+	return mapped(columns, func(column string) string { return db.dialect.Quote(table, column) })
+}
