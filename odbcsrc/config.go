@@ -21,11 +21,22 @@ type Config struct {
 	Dialect string
 	// MaxTextBytes and MaxBinaryBytes reject a row that has a longer value. Zero is no cap.
 	MaxTextBytes, MaxBinaryBytes int
-	// Create lets SQLite make a file that is missing.
-	Create bool
+	// Missing says what becomes of a SQLite file that is not there.
+	Missing Missing
 	// Allocator gives the batches their memory. Nil is Arrow's default.
 	Allocator memory.Allocator
 }
+
+// Missing is a way to treat a SQLite file that is not there.
+type Missing int
+
+// The ways.
+const (
+	RefuseMissing Missing = iota
+	CreateMissing
+	// ImagineMissing opens an empty database in memory instead, for a dry run.
+	ImagineMissing
+)
 
 // attribute is one key of a connection string, with its value as it was written.
 type attribute struct{ key, written string }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"sync"
 
@@ -47,8 +48,11 @@ func Open(ctx context.Context, config Config) (*DB, error) {
 	}
 	// Until the driver has spoken, its name is all there is to go by.
 	guess := dialect.For(all.get("Driver"))
-	if guess.Name == "sqlite" && !config.Create {
+	if guess.Name == "sqlite" && config.Missing != CreateMissing {
 		db.attributes = all.with("NoCreat", "1")
+		if _, err := os.Stat(all.get("Database")); config.Missing == ImagineMissing && errors.Is(err, os.ErrNotExist) {
+			db.attributes = all.with("Database", ":memory:")
+		}
 	}
 	if err := db.pickDialect(ctx, guess, config.Dialect); err != nil {
 		return nil, err

@@ -57,7 +57,11 @@ func (db *DB) loginError(d *dialect.Dialect, err error) error {
 			return frame.Errorf(frame.ErrNotFound, "opening the SQLite database: %w", missing)
 		}
 	}
-	return fmt.Errorf("connecting to %s: %w", db.Name(), classify(d, err))
+	err = classify(d, err)
+	if errors.Is(err, frame.ErrDenied) && db.attributes.get("PWD", "Password") == "" {
+		err = fmt.Errorf("%w; %w", err, frame.ErrNoPassword)
+	}
+	return fmt.Errorf("connecting to %s: %w", db.Name(), err)
 }
 
 // classify gives a driver's error its kind.

@@ -27,7 +27,7 @@ const shop = `
 func TestInspect(t *testing.T) {
 	onEach(t, append(servers, generic), func(t *testing.T, s server) {
 		f := s.with(t, shop)
-		frames, err := f.db.Inspect(t.Context(), "")
+		frames, err := f.db.Frames(t.Context(), frame.Selection{Views: true, Estimate: true})
 		must(t, err)
 		var lines, rows []string
 		for _, frame := range frames {

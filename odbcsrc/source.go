@@ -13,25 +13,16 @@ import (
 )
 
 // Frames describes the selected tables. With none named, those are all tables of
-// the namespace and no views. A table in another schema is named "schema.table".
+// the namespace, and its views if asked. A table in another schema is named "schema.table".
 // Conditions are SQL.
-func (db *DB) Frames(ctx context.Context, sel frame.Selection) ([]frame.Frame, error) {
-	return db.frames(ctx, sel, false)
-}
-
-// Inspect describes all tables and views of a schema, or of the current one, from statistics and samples.
-func (db *DB) Inspect(ctx context.Context, namespace string) ([]frame.Frame, error) {
-	return db.frames(ctx, frame.Selection{Namespace: namespace, Estimate: true}, true)
-}
-
-func (db *DB) frames(ctx context.Context, sel frame.Selection, views bool) (frames []frame.Frame, err error) {
+func (db *DB) Frames(ctx context.Context, sel frame.Selection) (frames []frame.Frame, err error) {
 	err = db.with(ctx, func(s session) error {
 		if sel.Query.Text != "" {
 			f, err := s.resultFrame(sel)
 			frames = []frame.Frame{f}
 			return err
 		}
-		frames, err = s.tableFrames(sel, views)
+		frames, err = s.tableFrames(sel)
 		return err
 	})
 	if err != nil {
@@ -40,13 +31,13 @@ func (db *DB) frames(ctx context.Context, sel frame.Selection, views bool) (fram
 	return frames, nil
 }
 
-func (s session) tableFrames(sel frame.Selection, views bool) ([]frame.Frame, error) {
+func (s session) tableFrames(sel frame.Selection) ([]frame.Frame, error) {
 	c, err := s.catalog(sel.Namespace)
 	if err != nil {
 		return nil, err
 	}
 	chosen := selector{session: s, sel: sel, tables: map[string]table{}, layouts: map[string]layout{}}
-	if err := chosen.find(c, views); err != nil {
+	if err := chosen.find(c); err != nil {
 		return nil, err
 	}
 	var all []frame.Frame
@@ -83,11 +74,11 @@ func (s session) tableFrames(sel frame.Selection, views bool) ([]frame.Frame, er
 }
 
 // find gathers the tables that the selection may want, each under the name that the user gave it.
-func (s *selector) find(c *catalog, views bool) error {
+func (s *selector) find(c *catalog) error {
 	for _, t := range c.tables {
 		// Which frames a label or an edge brings along is for the selection to say.
 		f, made := frame.Find(c.frames, t.name)
-		if made && (f.Kind != frame.Table || slices.Contains(s.sel.Tables, f.Name)) || s.sel.All() && (views || !t.view) {
+		if made && (f.Kind != frame.Table || slices.Contains(s.sel.Tables, f.Name)) || s.sel.All() && (s.sel.Views || !t.view) {
 			s.tables[t.name] = t
 		}
 	}

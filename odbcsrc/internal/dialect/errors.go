@@ -18,6 +18,9 @@ type ErrorRule struct {
 }
 
 var standardErrors = []ErrorRule{
+	// These are for a login through a data source, whose dialect is not known yet.
+	{Kind: frame.ErrDenied, States: []string{"08"}, Text: "authentication failed"},
+	{Kind: frame.ErrDenied, States: []string{"08"}, Text: "no password supplied"},
 	{Kind: frame.ErrDenied, States: []string{"28", "42501", "25006"}},
 	{Kind: frame.ErrUnavailable, States: []string{"08", "40001", "HYT0"}},
 	{Kind: frame.ErrNotFound, States: []string{"42S02", "42S22", "3D", "3F"}},

@@ -21,8 +21,6 @@ var postgres = &Dialect{
 	Quotes:  doubleQuotes, Limit: limit,
 	Errors: []ErrorRule{
 		// The driver gives every failed login the state 08001.
-		{Kind: frame.ErrDenied, States: []string{"08"}, Text: "authentication failed"},
-		{Kind: frame.ErrDenied, States: []string{"08"}, Text: "no password supplied"},
 		{Kind: frame.ErrDenied, States: []string{"08"}, Text: "pg_hba.conf"},
 		{Kind: frame.ErrNotFound, States: []string{"08"}, Text: "does not exist"},
 		{Kind: frame.ErrUnavailable, States: []string{"57P0", "40P01", "53300"}},
