@@ -6,7 +6,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LINT_VERSION := v2.15.0
 LINT := $(CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
 # The packages that share work between goroutines.
-CONCURRENT := ./connector ./store/... ./neo4jsrc
+CONCURRENT := ./connector ./store/... ./neo4jsrc ./odbcsrc/...
 
 .PHONY: help setup build test test-short test-race lint demo bench dist docs
 
@@ -38,6 +38,8 @@ lint: $(LINT) ## Lint and vet all code, and check the optional builds
 	go vet ./...
 	$(LINT) run
 	CGO_ENABLED=0 go build ./connector ./neo4jsrc
+	go vet -tags noodbc ./cmd/graphferry
+	! go list -deps -tags noodbc ./cmd/graphferry | grep odbc
 
 $(LINT):
 	@scripts/setup.sh build

@@ -28,6 +28,8 @@ type settings struct {
 	plan          frame.Plan // all but the frames
 	frameNames    map[string]string
 	columnNames   map[string]string
+	shapes        map[string]shape
+	mappings      map[string]map[string]string
 	batchRows     int
 	batchBytes    int
 	parallel      int
@@ -48,6 +50,7 @@ func newSettings(options []Option) (settings, error) {
 		selection:  frame.Selection{Where: map[string]string{}, Keys: map[string][]string{}},
 		plan:       frame.Plan{Mode: frame.Create},
 		frameNames: map[string]string{}, columnNames: map[string]string{},
+		shapes: map[string]shape{}, mappings: map[string]map[string]string{},
 		batchRows: DefaultBatchSize, batchBytes: DefaultBatchBytes, parallel: DefaultParallel,
 		retries: DefaultRetries, firstPause: DefaultPause,
 		progress: func(Event) {},
@@ -92,7 +95,7 @@ func Tables(names ...string) Option {
 	return func(s *settings) { s.selection.Tables = append(s.selection.Tables, names...) }
 }
 
-// KeyOnlyEnds makes edges bring only the keys of end vertices that are not selected.
+// KeyOnlyEnds makes edges bring only the keys of end vertices that are not selected. See also [AsEdges].
 func KeyOnlyEnds() Option { return func(s *settings) { s.selection.KeyOnlyEnds = true } }
 
 // Exclude leaves out "Name", with its edges, "Name.property" or "*.property".

@@ -21,6 +21,8 @@ type Schemas struct {
 
 	selection frame.Selection
 	read      []frame.Frame // the same frames, as the source described them
+	// keyOnly counts the last frames, which the source lacks: their vertices are made of edges' ends.
+	keyOnly int
 }
 
 // Describe works out the frames that a copy from the source would make.
@@ -33,8 +35,12 @@ func Describe(ctx context.Context, source frame.Source, options ...Option) (Sche
 }
 
 func (s settings) describe(ctx context.Context, source frame.Source) (Schemas, error) {
+	mapped, err := s.selectShaped(ctx, source)
+	if err != nil {
+		return Schemas{}, err
+	}
 	schemas := Schemas{selection: s.selection}
-	err := s.retry(ctx, func(func()) (err error) {
+	err = s.retry(ctx, func(func()) (err error) {
 		schemas.read, err = source.Frames(ctx, s.selection)
 		return err
 	})
@@ -44,7 +50,14 @@ func (s settings) describe(ctx context.Context, source frame.Source) (Schemas, e
 	if schemas.Origin, err = s.origin(source); err != nil {
 		return Schemas{}, err
 	}
-	if schemas.Frames, err = s.renameColumns(schemas.read); err != nil {
+	if schemas.Frames, err = s.shapeFrames(schemas.read, mapped); err != nil {
+		return Schemas{}, err
+	}
+	for i := range schemas.read {
+		schemas.read[i].Kind = schemas.Frames[i].Kind // so that edges are read after all vertices
+	}
+	schemas.keyOnly = len(schemas.Frames) - len(schemas.read)
+	if schemas.Frames, err = s.renameColumns(schemas.Frames); err != nil {
 		return Schemas{}, err
 	}
 	if schemas.Frames, err = s.renameFrames(schemas.Frames); err != nil {

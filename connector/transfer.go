@@ -142,11 +142,14 @@ func cleanUp(ctx context.Context, work func(context.Context) error) error {
 }
 
 func (t *transfer) fit(ctx context.Context, schemas Schemas) (err error) {
-	if len(schemas.Frames) != len(schemas.read) {
+	if len(schemas.Frames) != len(schemas.read)+schemas.keyOnly {
 		return frame.Errorf(frame.ErrUsage, "the schemas must be as GetXGTSchemas gave them")
 	}
 	t.scan = t.scanOf(schemas.selection, schemas.read)
 	t.plan.ID, t.plan.Origin, t.plan.Frames = rand.Text(), schemas.Origin, schemas.Frames
+	if schemas.keyOnly > 0 {
+		t.plan.OnMissing = frame.MissingCreate
+	}
 	t.spoolIfAsked()
 	if t.plan, err = t.target.Fit(ctx, t.plan); err != nil {
 		return err

@@ -17,6 +17,8 @@ type Selection struct {
 	Vertices []string `json:"vertices,omitempty"`
 	Edges    []string `json:"edges,omitempty"`
 	Tables   []string `json:"tables,omitempty"`
+	// Views adds a database's views to a selection that names nothing.
+	Views bool `json:"views,omitempty"`
 	// KeyOnlyEnds brings only the keys of end vertices that are not named.
 	KeyOnlyEnds bool `json:"key_only_ends,omitempty"`
 	// Exclude leaves out "Name", with its edges, "Name.property" or "*.property".

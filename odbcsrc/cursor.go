@@ -47,7 +47,10 @@ func (l *load) readHead(s session, c *catalog) (stored *head, touched time.Time,
 		return nil, touched, err
 	}
 	seconds, err := s.number(l.cursorSQL("SELECT MAX(%[6]s) FROM %[1]s"))
-	return stored, time.Unix(seconds, 0), errors.Join(err, json.Unmarshal([]byte(state), &stored))
+	if err == nil {
+		err = json.Unmarshal([]byte(state), &stored)
+	}
+	return stored, time.Unix(seconds, 0), err
 }
 
 func (l *load) touch(s session, seconds int64) error {

@@ -109,23 +109,65 @@ func (l *load) write(ctx context.Context, work func(session) error) error {
 	return l.with(ctx, work)
 }
 
-func (l *load) discardAbandoned(s session, c *catalog) error {
+// unfinished is a load that has tables in a schema.
+type unfinished struct {
+	*load
+	touched time.Time
+}
+
+// unfinished lists a schema's loads, the last used first.
+func (s session) unfinished(c *catalog) (loads []unfinished, err error) {
 	for _, name := range c.internal {
 		prefix, isCursors := strings.CutSuffix(name, cursorsTable)
-		if !isCursors || prefix == l.prefix {
+		if !isCursors {
 			continue
 		}
-		other := &load{DB: l.DB, plan: frame.Plan{Namespace: c.schema}, prefix: prefix}
-		stored, touched, err := other.readHead(s, c)
-		if err == nil && stored != nil && arrange.Supersedes(l.plan, stored.Plan) && time.Since(touched) > abandonedAfter {
-			err = other.dropTables(s, c.internal)
+		l := &load{DB: s.DB, plan: frame.Plan{Namespace: c.schema}, prefix: prefix}
+		stored, touched, err := l.readHead(s, c)
+		if err := s.unlessOutOfReach(err); err != nil {
+			return nil, err
 		}
-		// It may have ended just now, or be another user's.
-		if err = classify(l.dialect, err); err != nil && !errors.Is(err, frame.ErrNotFound) && !errors.Is(err, frame.ErrDenied) {
-			return err
+		if stored != nil {
+			l.plan, loads = stored.Plan, append(loads, unfinished{l, touched})
 		}
 	}
-	return nil
+	slices.SortStableFunc(loads, func(a, b unfinished) int { return b.touched.Compare(a.touched) })
+	return loads, nil
+}
+
+// unlessOutOfReach makes nothing of an error about another load, which may have ended just now or be another user's.
+func (s session) unlessOutOfReach(err error) error {
+	if err = classify(s.dialect, err); errors.Is(err, frame.ErrNotFound) || errors.Is(err, frame.ErrDenied) {
+		return nil
+	}
+	return err
+}
+
+// Unfinished lists the plans of the loads that were begun in a schema, and neither committed nor aborted.
+func (db *DB) Unfinished(ctx context.Context, namespace string) (plans []frame.Plan, err error) {
+	err = db.with(ctx, func(s session) error {
+		c, err := s.catalog(namespace)
+		if err != nil {
+			return err
+		}
+		loads, err := s.unfinished(c)
+		plans = mapped(loads, func(l unfinished) frame.Plan { return l.plan })
+		return err
+	})
+	return plans, err
+}
+
+// discardAbandoned discards earlier tries at the same transfer, which must not be resumed
+// once this one is done, and other loads of the same frames that are no longer in use.
+func (l *load) discardAbandoned(s session, c *catalog) error {
+	others, err := s.unfinished(c)
+	for _, other := range others {
+		sameOrigin := l.plan.Origin != "" && other.plan.Origin == l.plan.Origin
+		if err == nil && (sameOrigin || arrange.Supersedes(l.plan, other.plan) && time.Since(other.touched) > abandonedAfter) {
+			err = s.unlessOutOfReach(other.dropTables(s, c.internal))
+		}
+	}
+	return err
 }
 
 // create makes the load's tables. The load exists once its head is written.

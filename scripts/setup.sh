@@ -11,6 +11,10 @@ missing=()
 
 has() { command -v "$1" >/dev/null; }
 
+has_header() { echo "#include <$1>" | cc -E - >/dev/null; }
+
+has_driver() { odbcinst -q -d | grep -xF "[$1]"; }
+
 # need WHAT PACKAGES CHECK...: unless the check passes, WHAT is missing, and those Debian packages bring it.
 need() {
   local what=$1 names=$2
@@ -93,6 +97,7 @@ for purpose in "$@"; do
   case $purpose in
   build)
     need "a C++ compiler" g++ has c++
+    need "unixODBC's headers" unixodbc-dev has_header sqlext.h
     ;;
   demo)
     java 17
@@ -100,6 +105,12 @@ for purpose in "$@"; do
     ;;
   test)
     java 21
+    need "PostgreSQL" postgresql compgen -G '/usr/lib/postgresql/*/bin/initdb'
+    need "MariaDB" mariadb-server has mariadb-install-db
+    need "SQLite's shell" sqlite3 has sqlite3
+    need "PostgreSQL's ODBC driver" "odbcinst odbc-postgresql" has_driver "PostgreSQL Unicode"
+    need "MariaDB's ODBC driver" "odbcinst odbc-mariadb" has_driver "MariaDB Unicode"
+    need "SQLite's ODBC driver" "odbcinst libsqliteodbc" has_driver SQLite3
     need "Python 3 with venv" "python3 python3-venv" python3 -c 'import ensurepip'
     ;;
   esac

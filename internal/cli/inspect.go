@@ -55,14 +55,25 @@ func (f *inspectFlags) run(ctx context.Context, text string) error {
 	if !f.exact {
 		options = append(options, connector.Estimate())
 	}
-	schemas, err := connector.Describe(ctx, source, append(options, connector.SourceNamespace(cmp.Or(f.namespace, opened.Namespace)))...)
+	schemas, err := connector.Describe(ctx, source, append(options, connector.Views(), connector.SourceNamespace(cmp.Or(f.namespace, opened.Namespace)))...)
 	if err != nil {
 		return err
 	}
-	return printFrames(schemas.Frames, f.format)
+	var namespaces []string
+	if spaced, ok := source.(namespaced); ok {
+		if namespaces, err = spaced.Namespaces(ctx); err != nil {
+			return err
+		}
+	}
+	return printFrames(schemas.Frames, namespaces, f.format)
 }
 
-func printFrames(frames []frame.Frame, format string) error {
+// namespaced is a source that has several namespaces, such as a database's schemas.
+type namespaced interface {
+	Namespaces(ctx context.Context) ([]string, error)
+}
+
+func printFrames(frames []frame.Frame, namespaces []string, format string) error {
 	switch format {
 	case "json":
 		listed := make([]frame.Frame, len(frames))
@@ -70,11 +81,18 @@ func printFrames(frames []frame.Frame, format string) error {
 			f.Origin = ""
 			listed[i] = f
 		}
-		return printJSON(map[string]any{"frames": listed})
+		return printJSON(struct {
+			Frames     []frame.Frame `json:"frames"`
+			Namespaces []string      `json:"namespaces,omitempty"`
+		}{listed, namespaces})
 	case "mermaid":
 		return printLines(os.Stdout, diagram.Of(frames).Mermaid())
 	case "svg":
 		return printLines(os.Stdout, diagram.Of(frames).SVG())
 	}
-	return printLines(os.Stdout, append(describeFrames(frames), "In all: "+extent(frames)+".")...)
+	lines := append(describeFrames(frames), "In all: "+extent(frames)+".")
+	if len(namespaces) > 1 {
+		lines = append(lines, "Namespaces, for --namespace: "+printable(frame.Some(namespaces))+".")
+	}
+	return printLines(os.Stdout, lines...)
 }

@@ -17,6 +17,7 @@ type selectionFlags struct {
 	cypher, sql                               string
 	params                                    []string
 	keyOnlyEnds, framePerLabel                bool
+	shapes                                    shapeFlags
 }
 
 func (f *selectionFlags) register(cmd *cobra.Command) {
@@ -24,6 +25,7 @@ func (f *selectionFlags) register(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.vertices, "vertices", nil, "only these `labels`, or vertex frames")
 	flags.StringSliceVar(&f.edges, "edges", nil, "only these relationship `types`, or edge frames, with the vertices at their ends")
 	flags.StringSliceVar(&f.tables, "tables", nil, "only these `tables`")
+	f.shapes.register(flags)
 	flags.BoolVar(&f.keyOnlyEnds, "key-only-ends", false, "edges bring only the keys of end vertices that are not selected")
 	flags.StringSliceVar(&f.exclude, "exclude", nil, "leave out these `names`: Label, TYPE, Label.property or *.property")
 	flags.StringArrayVar(&f.where, "where", nil, "a `condition` in the source's language, as in 'Person: n.age > 30'")
@@ -51,7 +53,9 @@ func (f *selectionFlags) options() ([]connector.Option, error) {
 	}
 	query, err := f.query()
 	add(connector.Query(query))
-	err = errors.Join(err,
+	shapes, shapeErr := f.shapes.options()
+	options = append(options, shapes...)
+	err = errors.Join(err, shapeErr,
 		eachPair("where", f.where, ":", "'Label: condition'", func(name, condition string) { add(connector.Where(name, condition)) }),
 		eachPair("key", f.keys, "=", "Label=property", func(name, key string) { add(connector.Key(name, strings.Split(key, ",")...)) }),
 		eachPair("rename", f.renames, "=", "Old=New", func(from, to string) { add(connector.Rename(from, to)) }),

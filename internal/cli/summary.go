@@ -87,6 +87,9 @@ func holds(f frame.Frame) string {
 	case frame.Edge:
 		return fmt.Sprintf("(%s)-[:%s]->(%s)", f.Source.Frame, f.Type, f.Target.Frame)
 	}
+	if f.View {
+		return "view"
+	}
 	return "table"
 }
 
@@ -97,6 +100,11 @@ func columnLines(f frame.Frame) (texts lines) {
 			text += ", key"
 		} else if c.Role == frame.Value && slices.Contains(f.Match, c.Property) {
 			text += ", matched on"
+		}
+		for _, r := range f.References {
+			if at := slices.Index(r.Columns, c.Name); at >= 0 {
+				text += printable(", refers to " + r.Frame + "." + r.To[at])
+			}
 		}
 		texts = append(texts, text)
 	}

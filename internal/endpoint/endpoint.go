@@ -15,7 +15,7 @@ import (
 )
 
 // kinds are tried in order.
-var kinds = []kind{neo4jKind, storeKind}
+var kinds = []kind{neo4jKind, odbcKind, storeKind}
 
 // kind is one sort of endpoint.
 type kind struct {

@@ -1,0 +1,277 @@
+package connector
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+// shape is what one table is to become.
+type shape struct {
+	kind frame.Kind
+	key  []string
+	ends []frame.End
+}
+
+// AsVertices selects a table, and makes a vertex of each row. With no key given, it is the table's
+// own. The label is the frame's name, after any [Rename]. A query's table is [frame.ResultFrame].
+func AsVertices(table string, key ...string) Option {
+	return func(s *settings) { s.shapes[table] = shape{kind: frame.Vertex, key: key} }
+}
+
+// AsEdges selects a table, and makes an edge of each row. Its ends are a source and a target,
+// or with none given the table's two foreign keys. The type is the frame's name, after any [Rename].
+//
+// An end is a selected table that has a key, or a vertex frame that the target has. With
+// [KeyOnlyEnds], any other is made of the keys that the edges name.
+func AsEdges(table string, ends ...frame.End) Option {
+	return func(s *settings) { s.shapes[table] = shape{kind: frame.Edge, ends: ends} }
+}
+
+// MapColumns gives a table just some columns, under new names. The mapping has, for each new
+// name, the name of the table's column or its place, counted from 0. Keys and ends use the new names.
+func MapColumns(table string, mapping map[string]string) Option {
+	return func(s *settings) {
+		if s.mappings[table] == nil {
+			s.mappings[table] = map[string]string{}
+		}
+		maps.Copy(s.mappings[table], mapping)
+	}
+}
+
+// Views has a database's views described along with all its tables.
+func Views() Option { return func(s *settings) { s.selection.Views = true } }
+
+// selectShaped adds the shaped tables to the selection, and leaves out the columns that mappings do not name.
+// It returns, by table, the new name of each property that stays.
+func (s *settings) selectShaped(ctx context.Context, source frame.Source) (map[string]map[string]string, error) {
+	sel := &s.selection
+	for _, table := range slices.Sorted(maps.Keys(s.shapes)) {
+		if sel.Query.Text == "" && !slices.Contains(sel.Tables, table) {
+			sel.Tables = append(slices.Clip(sel.Tables), table)
+		}
+	}
+	if len(s.mappings) == 0 {
+		return nil, nil
+	}
+	var frames []frame.Frame
+	glance := *sel
+	glance.Estimate, glance.Exclude = true, nil
+	err := s.retry(ctx, func(func()) (err error) {
+		frames, err = source.Frames(ctx, glance)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	renames := map[string]map[string]string{}
+	for _, table := range slices.Sorted(maps.Keys(s.mappings)) {
+		f, found := frame.Find(frames, table)
+		if !found {
+			return nil, frame.Unknown("table to map", table, frame.Names(frames))
+		}
+		if renames[table], err = newNames(f, s.mappings[table]); err != nil {
+			return nil, err
+		}
+		for _, property := range f.Properties() {
+			if renames[table][property] == "" {
+				sel.Exclude = append(slices.Clip(sel.Exclude), table+"."+property)
+			}
+		}
+	}
+	return renames, nil
+}
+
+func newNames(f frame.Frame, mapping map[string]string) (map[string]string, error) {
+	names, properties := map[string]string{}, f.Properties()
+	for _, name := range slices.Sorted(maps.Keys(mapping)) {
+		property := mapping[name]
+		if !slices.Contains(properties, property) {
+			place, err := strconv.Atoi(property)
+			if err != nil || place < 0 || place >= len(properties) {
+				return nil, frame.Unknown("column of "+f.Name, property, properties)
+			}
+			property = properties[place]
+		}
+		if names[property] != "" {
+			return nil, frame.Errorf(frame.ErrUsage, "%s.%s is mapped to both %q and %q: select it twice in a query", f.Name, property, names[property], name)
+		}
+		names[property] = name
+	}
+	return names, nil
+}
+
+// withProperties renames properties, and the columns that are named after them.
+func withProperties(f frame.Frame, renames map[string]string) frame.Frame {
+	f = f.WithColumnNames(f.ColumnNames()) // which spells each property out
+	renamed := func(property string) string { return cmp.Or(renames[property], property) }
+	names := f.ColumnNames()
+	for i, c := range f.Columns {
+		if suffix, found := strings.CutPrefix(c.Name, c.Property); found && c.Property != "" {
+			names[i] = renamed(c.Property) + suffix
+		}
+	}
+	f = f.WithColumnNames(frame.Naming{}.Distinct(names))
+	for i, c := range f.Columns {
+		f.Columns[i].Property = renamed(c.Property)
+	}
+	all := func(properties []string) (names []string) {
+		for _, property := range properties {
+			names = append(names, renamed(property))
+		}
+		return names
+	}
+	f.Match, f.References = all(f.Match), slices.Clone(f.References)
+	for i, r := range f.References {
+		f.References[i].Columns = all(r.Columns)
+	}
+	return f
+}
+
+// shapeFrames maps the frames' columns and gives them their shapes. After them come any frames of key-only ends.
+func (s settings) shapeFrames(read []frame.Frame, renames map[string]map[string]string) (frames []frame.Frame, err error) {
+	frames = slices.Clone(read)
+	for i, f := range frames {
+		if renames[f.Name] != nil {
+			frames[i] = withProperties(f, renames[f.Name])
+		}
+	}
+	// Vertices go first, as edges need their keys.
+	tables := slices.SortedFunc(maps.Keys(s.shapes), func(a, b string) int {
+		return cmp.Or(s.shapes[a].kind.Stage()-s.shapes[b].kind.Stage(), cmp.Compare(a, b))
+	})
+	for _, table := range tables {
+		at := slices.Index(frame.Names(frames), table)
+		switch {
+		case at < 0:
+			err = frame.Unknown("table to shape", table, frame.Names(frames))
+		case frames[at].Kind != frame.Table:
+			err = frame.Errorf(frame.ErrUsage, "%q has a shape already: it is a %s frame", table, frames[at].Kind)
+		case s.shapes[table].kind == frame.Vertex:
+			frames[at], err = s.asVertices(frames[at], s.shapes[table].key)
+		default:
+			frames, err = s.asEdges(frames, at, read)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return frames, nil
+}
+
+func (s settings) tag(table string) string { return cmp.Or(s.frameNames[table], table) }
+
+func (s settings) asVertices(f frame.Frame, key []string) (frame.Frame, error) {
+	if len(key) == 0 {
+		key = tableKey(f)
+	}
+	if len(key) == 0 {
+		return f, frame.Errorf(frame.ErrUsage, "table %q has no key, which vertices need: name one, as in --as-vertices %[1]s=COLUMN", f.Name)
+	}
+	label := []string{s.tag(f.Name)}
+	if f.Kind, f.Key, f.Labels, f.Common, f.References, f.View = frame.Vertex, key, label, label, nil, false; s.selection.Keys[f.Name] == nil {
+		f.Match = nil
+	}
+	return f, hasColumns(f, key)
+}
+
+// tableKey is the table's key, whether or not its database enforces it.
+func tableKey(f frame.Frame) []string {
+	if len(f.Key) > 0 {
+		return f.Key
+	}
+	return f.Match
+}
+
+func hasColumns(f frame.Frame, names []string) error {
+	for _, name := range names {
+		if _, has := f.Column(name); !has {
+			return frame.Unknown("column of "+f.Name, name, f.ColumnNames())
+		}
+	}
+	return nil
+}
+
+func (s settings) asEdges(frames []frame.Frame, at int, read []frame.Frame) (_ []frame.Frame, err error) {
+	f := frames[at]
+	ends := slices.Clone(s.shapes[f.Name].ends)
+	for i := 0; len(s.shapes[f.Name].ends) == 0 && i < len(f.References); i++ {
+		end, err := s.endOf(f.References[i], read)
+		if err != nil {
+			return nil, err
+		}
+		ends = append(ends, end)
+	}
+	if len(ends) != 2 {
+		return nil, frame.Errorf(frame.ErrUsage, "an edge has two ends, and table %q gives %d: name them, as in --as-edges '%[1]s=SOURCE(column)->TARGET(column)'", f.Name, len(ends))
+	}
+	for i := range ends {
+		if err := hasColumns(f, ends[i].Columns); err != nil {
+			return nil, err
+		}
+		if frames, ends[i].Frame, err = s.withEnd(frames, f, ends[i]); err != nil {
+			return nil, err
+		}
+	}
+	isEnd := func(name string) bool {
+		return slices.Contains(ends[0].Columns, name) || slices.Contains(ends[1].Columns, name)
+	}
+	if s.selection.Keys[f.Name] == nil {
+		f.Match = tableKey(f)
+	}
+	f.Match, f.Columns = slices.DeleteFunc(slices.Clone(f.Match), isEnd), slices.Clone(f.Columns)
+	for i, c := range f.Columns {
+		if isEnd(c.Name) {
+			f.Columns[i].Role, f.Columns[i].Property = frame.EndKey, ""
+		}
+	}
+	f.Kind, f.Type, f.Source, f.Target, f.Key, f.References, f.View = frame.Edge, s.tag(f.Name), ends[0], ends[1], nil, nil, false
+	frames[at] = f
+	return frames, nil
+}
+
+// endOf puts a foreign key's columns in the order of the key that it refers to.
+func (s settings) endOf(r frame.Reference, frames []frame.Frame) (frame.End, error) {
+	other, selected := frame.Find(frames, r.Frame)
+	key, columns := tableKey(other), slices.Clone(r.Columns)
+	if given := s.shapes[r.Frame].key; len(given) > 0 && s.mappings[r.Frame] == nil {
+		key = given
+	}
+	if selected && !slices.Equal(slices.Sorted(slices.Values(key)), slices.Sorted(slices.Values(r.To))) {
+		return frame.End{}, frame.Errorf(frame.ErrUsage, "the foreign key on %q refers to %q of table %q, which is not its key: add --as-vertices %s=%s",
+			r.Columns, r.To, r.Frame, r.Frame, strings.Join(r.To, ","))
+	}
+	slices.SortStableFunc(columns, func(a, b string) int {
+		return slices.Index(key, r.To[slices.Index(r.Columns, a)]) - slices.Index(key, r.To[slices.Index(r.Columns, b)])
+	})
+	return frame.End{Frame: r.Frame, Columns: columns}, nil
+}
+
+// withEnd makes sure of the vertex frame at one end of some edges, and returns its name before any rename.
+func (s settings) withEnd(frames []frame.Frame, edges frame.Frame, end frame.End) (_ []frame.Frame, name string, err error) {
+	at := slices.IndexFunc(frames, func(f frame.Frame) bool { return f.Name == end.Frame || s.tag(f.Name) == end.Frame })
+	switch {
+	case at >= 0 && frames[at].Kind == frame.Table && s.shapes[frames[at].Name].kind == "":
+		frames[at], err = s.asVertices(frames[at], nil)
+		return frames, frames[at].Name, err
+	case at >= 0:
+		return frames, frames[at].Name, nil
+	case s.selection.KeyOnlyEnds:
+		vertices := frame.Frame{Name: end.Frame}
+		for _, name := range end.Columns {
+			column, _ := edges.Column(name)
+			if len(end.Columns) == 1 {
+				name = "key"
+			}
+			vertices.Columns = append(vertices.Columns, frame.Column{Name: name, Type: column.Type, Property: name})
+		}
+		vertices, err = s.asVertices(vertices, vertices.ColumnNames())
+		return append(frames, vertices), end.Frame, err
+	}
+	return frames, end.Frame, nil // the target may have it, and says so if not
+}
