@@ -83,14 +83,23 @@ func fromRelationship(r dbtype.Relationship) (value.Relationship, error) {
 	return value.Relationship{ID: r.Id, Source: r.StartId, Target: r.EndId, Type: r.Type, Properties: r.Props}, convertProperties(r.Props)
 }
 
+// fromPath follows the relationships, since the driver lists a node once however often the path meets it.
 func fromPath(p dbtype.Path) (path value.Path, err error) {
-	for _, n := range p.Nodes {
+	nodes := map[any]value.Node{}
+	for i, n := range p.Nodes {
 		node, failed := fromNode(n)
-		path.Nodes, err = append(path.Nodes, node), errors.Join(err, failed)
+		if nodes[node.ID], err = node, errors.Join(err, failed); i == 0 {
+			path.Nodes = []value.Node{node}
+		}
 	}
 	for _, r := range p.Relationships {
 		relationship, failed := fromRelationship(r)
 		path.Relationships, err = append(path.Relationships, relationship), errors.Join(err, failed)
+		next := relationship.Target
+		if path.Nodes[len(path.Nodes)-1].ID != relationship.Source {
+			next = relationship.Source
+		}
+		path.Nodes = append(path.Nodes, nodes[next])
 	}
 	return path, err
 }
