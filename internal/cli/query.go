@@ -3,13 +3,17 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/cypher/syntax"
 	"github.com/graphferry/graphferry/internal/endpoint"
+	"github.com/graphferry/graphferry/store"
 )
 
 type queryFlags struct {
@@ -17,6 +21,7 @@ type queryFlags struct {
 	format, namespace string
 	params            []string
 	sql               bool
+	timeout           time.Duration
 }
 
 func queryCommand(g *globals) *cobra.Command {
@@ -24,7 +29,7 @@ func queryCommand(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "query ENDPOINT TEXT",
 		Short: "Run a query, and print its rows",
-		Example: `  graphferry query neo4j://localhost 'MATCH (p:Person {name: $name}) RETURN p' --param 'name="Ada"'
+		Example: `  graphferry query graph.duckdb 'MATCH (p:Person {name: $name}) RETURN p' --param 'name="Ada"'
   graphferry query graph.duckdb --sql 'SELECT born, count(*) FROM Person GROUP BY born' --format csv`,
 		Args: arguments("ENDPOINT", "TEXT"),
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), args[0], args[1]) },
@@ -32,6 +37,7 @@ func queryCommand(g *globals) *cobra.Command {
 	cmd.Flags().BoolVar(&f.sql, "sql", false, "the text is SQL, and not Cypher")
 	cmd.Flags().StringArrayVar(&f.params, "param", nil, "a parameter, as `name=JSON`")
 	cmd.Flags().StringVar(&f.namespace, "namespace", "", "the `namespace` to query")
+	cmd.Flags().DurationVar(&f.timeout, "timeout", 10*time.Minute, "end the query after this `time`, such as 30s; 0 is no limit")
 	choiceFlag(cmd, &f.format, "format", "how to print the rows", "table", "csv", "jsonl")
 	return cmd
 }
@@ -44,7 +50,7 @@ func (f *queryFlags) run(ctx context.Context, endpointText, text string) (err er
 	if query.Params, err = parseParams(f.params); err != nil {
 		return err
 	}
-	opened, err := f.open(ctx, endpointText, endpoint.Read)
+	opened, err := f.openFor(ctx, endpointText, query)
 	if err != nil {
 		return err
 	}
@@ -53,7 +59,35 @@ func (f *queryFlags) run(ctx context.Context, endpointText, text string) (err er
 	if err != nil {
 		return err
 	}
-	answer, err := asker.Ask(ctx, cmp.Or(f.namespace, opened.Namespace), query)
+	if f.timeout > 0 {
+		var cancel func()
+		ctx, cancel = context.WithTimeout(ctx, f.timeout)
+		defer cancel()
+	}
+	err = f.print(ctx, asker, cmp.Or(f.namespace, opened.Namespace), query)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return frame.Errorf(frame.ErrExhausted, "the query was ended after %s: narrow it down, or raise --timeout", f.timeout)
+	}
+	return err
+}
+
+// openFor opens an endpoint that exists, and for writing only if the query ends with INTO.
+func (f *queryFlags) openFor(ctx context.Context, text string, query frame.Query) (endpoint.Endpoint, error) {
+	opened, err := f.open(ctx, text, endpoint.Read)
+	if _, isStore := opened.Closer.(*store.Store); err != nil || !isStore || query.Language != frame.Cypher {
+		return opened, err
+	}
+	if statement, _ := syntax.Parse(query.Text); statement == nil || statement.Into == nil { // the store reports any error
+		return opened, nil
+	}
+	if err := opened.Close(); err != nil {
+		return opened, err
+	}
+	return f.open(ctx, text, endpoint.Write)
+}
+
+func (f *queryFlags) print(ctx context.Context, asker endpoint.Asker, namespace string, query frame.Query) error {
+	answer, err := asker.Ask(ctx, namespace, query)
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/graphferry/graphferry/internal/testserver"
 )
 
-const busiest = `SELECT a.code, a.city, count(*) AS routes FROM airport a JOIN route r ON r.neo4j_source = a.neo4j_id GROUP BY ALL ORDER BY routes DESC, code LIMIT 5`
+const busiest = `MATCH (a:airport)-[:route]->() RETURN a.code, a.city, count(*) AS routes ORDER BY routes DESC, a.code LIMIT 5`
 
 func main() {
 	log.SetFlags(0)
@@ -50,7 +50,7 @@ func demo(ctx context.Context, graphferry, store string) error {
 	}
 	server.Close()
 	fmt.Println("\nNeo4j has stopped. The graph is in", store)
-	return show(ctx, graphferry, "query", store, "--sql", busiest)
+	return show(ctx, graphferry, "query", store, busiest)
 }
 
 // show prints a command as one would type it, and runs it.
