@@ -36,8 +36,10 @@ func (t *transfer) spoolIfAsked() {
 	}
 	source, ok := t.source.(frame.SettledSource)
 	matches := t.plan.Mode.Keeps() && slices.ContainsFunc(t.plan.Frames, func(f frame.Frame) bool { return len(f.Match) > 0 })
+	// What such a target drops is gone for good, so even a settled source is read whole first.
+	drops := t.plan.Mode == frame.Replace && !t.target.Traits().Atomic && !t.target.Traits().Positions
 	switch {
-	case ok && !matches && source.Settled(t.scan):
+	case ok && !matches && source.Settled(t.scan) && (!drops || t.openSpool == nil):
 		t.plan.Spooled = true
 	case t.openSpool != nil:
 		t.target = spooled{t.target, t.settings}

@@ -15,7 +15,7 @@ import (
 )
 
 // kinds are tried in order.
-var kinds = []kind{neo4jKind, odbcKind, storeKind}
+var kinds = []kind{neo4jKind, xgtKind, odbcKind, storeKind}
 
 // kind is one sort of endpoint.
 type kind struct {
@@ -47,6 +47,8 @@ type Opener struct {
 	Prompt func(question string) (string, error)
 	// SavedFile is the YAML file that has the endpoints written as @name.
 	SavedFile string
+	// Saved, if it is not nil, has them instead.
+	Saved Saved
 	// Memory and TempDir are for stores. Zero values are the store's defaults.
 	Memory  int64
 	TempDir string

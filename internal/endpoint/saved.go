@@ -27,9 +27,15 @@ func ReadText(path string) ([]byte, error) {
 	return io.ReadAll(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 }
 
+// Saved has endpoints by name, as YAML gives them.
+type Saved map[string]savedSpec
+
+// Names lists the endpoints' names in order.
+func (s Saved) Names() []string { return slices.Sorted(maps.Keys(s)) }
+
 // savedSpec is an entry of the file: an endpoint's text, or a map that adds a login to it.
 type savedSpec struct {
-	URL, User, Password, Token verbatim
+	URL, User, Password, Token Verbatim
 }
 
 func (s *savedSpec) UnmarshalYAML(node ast.Node) error {
@@ -40,38 +46,51 @@ func (s *savedSpec) UnmarshalYAML(node ast.Node) error {
 	return yaml.NodeToValue(node, (*plain)(s), yaml.Strict())
 }
 
-// verbatim is a scalar as it was written, so that a password such as 0123 is not read as a number.
-type verbatim string
+// Verbatim is a scalar as it was written, so that a password such as 0123 is not read as a number.
+type Verbatim string
 
-func (v *verbatim) UnmarshalYAML(node ast.Node) error {
-	*v = verbatim(node.GetToken().Value)
+// UnmarshalYAML takes a scalar's text.
+func (v *Verbatim) UnmarshalYAML(node ast.Node) error {
+	*v = Verbatim(node.GetToken().Value)
 	return nil
 }
 
 var variable = regexp.MustCompile(`\$\{(\w+)\}`)
 
-func (o Opener) saved(name string) (Spec, error) {
-	text, err := ReadText(o.SavedFile)
-	if err != nil {
-		return Spec{}, fmt.Errorf("@%s needs the file of saved endpoints: %w", name, err)
-	}
-	var entries map[string]savedSpec
-	if err := yaml.Unmarshal(text, &entries); err != nil {
-		// The error's own text would show lines of the file, passwords and all.
-		return Spec{}, frame.Errorf(frame.ErrUsage, "%s: %s", o.SavedFile, yaml.FormatError(err, false, false))
+// Expand puts the value of each ${NAME} in its place.
+func (o Opener) Expand(text Verbatim) (expanded string, err error) {
+	expanded = variable.ReplaceAllStringFunc(string(text), func(reference string) string {
+		value, set := o.Env(reference[2 : len(reference)-1])
+		if !set {
+			err = errors.Join(err, frame.Errorf(frame.ErrUsage, "uses %s, which is not set", reference))
+		}
+		return value
+	})
+	return expanded, err
+}
+
+func (o Opener) saved(name string) (_ Spec, err error) {
+	entries := o.Saved
+	if entries == nil {
+		text, err := ReadText(o.SavedFile)
+		if err != nil {
+			return Spec{}, fmt.Errorf("@%s needs the file of saved endpoints: %w", name, err)
+		}
+		if err := yaml.Unmarshal(text, &entries); err != nil {
+			// The error's own text would show lines of the file, passwords and all.
+			return Spec{}, frame.Errorf(frame.ErrUsage, "%s: %s", o.SavedFile, yaml.FormatError(err, false, false))
+		}
 	}
 	entry, known := entries[name]
 	if !known {
-		return Spec{}, frame.Unknown("saved endpoint", name, slices.Collect(maps.Keys(entries)))
+		return Spec{}, frame.Unknown("saved endpoint", name, entries.Names())
 	}
-	expand := func(text verbatim) string {
-		return variable.ReplaceAllStringFunc(string(text), func(reference string) string {
-			expanded, set := o.Env(reference[2 : len(reference)-1])
-			if !set {
-				err = errors.Join(err, frame.Errorf(frame.ErrUsage, "@%s uses %s, which is not set", name, reference))
-			}
-			return expanded
-		})
+	expand := func(text Verbatim) string {
+		expanded, unset := o.Expand(text)
+		if unset != nil {
+			err = errors.Join(err, fmt.Errorf("@%s %w", name, unset))
+		}
+		return expanded
 	}
 	spec := Spec{expand(entry.URL), expand(entry.User), expand(entry.Password), expand(entry.Token)}
 	return spec, err

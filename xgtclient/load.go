@@ -1,0 +1,263 @@
+package xgtclient
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/xgtwire"
+)
+
+// transactionBytes is how much a part gathers for one upload. It is held until
+// xGT has taken it, so that a refused upload can be sent again in pieces.
+const transactionBytes = 64 << 20
+
+// load writes straight into xGT's frames, as xGT cannot stage rows or rename a frame.
+type load struct {
+	client  *Client
+	plan    frame.Plan
+	reject  func(frame.Reject) error
+	targets map[string]*target
+	// shift is added to each id.
+	shift            int64
+	dropped, created []string
+	notes            []string
+
+	mu      sync.Mutex
+	parts   map[string]*partState
+	results frame.Tally
+	// unsure names a frame whose upload ended with no word from xGT.
+	unsure string
+	ended  bool
+}
+
+// partState is a part's cursor, and the rows that it has yet to upload, by frame.
+type partState struct {
+	at      frame.Cursor
+	pending map[string]*pending
+}
+
+type pending struct {
+	batches     []arrow.RecordBatch
+	rows, bytes int64
+}
+
+func (p *pending) release() {
+	for _, batch := range p.batches {
+		batch.Release()
+	}
+	*p = pending{}
+}
+
+// Begin drops the frames that are replaced and creates the new ones. A load cannot be attached to again.
+func (c *Client) Begin(ctx context.Context, plan frame.Plan, reject func(frame.Reject) error) (frame.Load, error) {
+	plan.Namespace = cmp.Or(plan.Namespace, c.config.Namespace)
+	l := &load{client: c, plan: plan, reject: reject, targets: map[string]*target{}, parts: map[string]*partState{}, results: frame.Tally{}}
+	if err := l.begin(ctx); err != nil {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+		defer cancel()
+		return nil, errors.Join(err, l.Abort(ctx))
+	}
+	return l, nil
+}
+
+func (l *load) begin(ctx context.Context) error {
+	c, namespace := l.client, l.plan.Namespace
+	existing, err := c.framesIn(ctx, namespace)
+	if err != nil {
+		return err
+	}
+	change, err := c.arrange(l.plan, existing)
+	if err != nil {
+		return err
+	}
+	if l.shift, err = l.idShift(ctx, existing); err != nil {
+		return err
+	}
+	var entries []frame.Frame
+	for _, t := range change.targets {
+		if l.targets[t.planned.Name] = t; t.needsEntry() {
+			entries = append(entries, t.Result)
+		}
+		if err := l.learnKeys(ctx, t); err != nil {
+			return err
+		}
+	}
+	if err := c.CreateNamespace(ctx, namespace); err != nil {
+		return err
+	}
+	if err := c.DropFrames(ctx, namespace, change.Dropped...); err != nil {
+		return err
+	}
+	l.dropped, l.notes = change.Dropped, change.Notes
+	slices.SortStableFunc(change.targets, func(a, b *target) int { return a.planned.Kind.Stage() - b.planned.Kind.Stage() })
+	for _, t := range change.targets {
+		if t.exists() {
+			continue
+		}
+		if err := c.CreateFrame(ctx, namespace, onWire(t.Result)); err != nil {
+			return fmt.Errorf("frame %q: %w", t.Result.Name, err)
+		}
+		l.created = append(l.created, t.Result.Name)
+	}
+	return c.record(ctx, namespace, entries)
+}
+
+func (l *load) Claim(_ context.Context, part frame.Part) (frame.Cursor, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.parts[part.ID] == nil {
+		l.parts[part.ID] = &partState{at: frame.Cursor{Part: part.ID}, pending: map[string]*pending{}}
+	}
+	l.parts[part.ID].at.Claim++
+	return l.parts[part.ID].at, nil
+}
+
+func (l *load) Write(ctx context.Context, at frame.Cursor, chunk frame.Chunk) (frame.Cursor, error) {
+	l.mu.Lock()
+	part := l.parts[at.Part]
+	l.mu.Unlock()
+	if part == nil || part.at.Claim != at.Claim || ctx.Err() != nil {
+		return at, cmp.Or(ctx.Err(), frame.Errorf(frame.ErrConflict, "part %s was taken over by another writer, or its load has ended", at.Part))
+	}
+	for _, batch := range chunk.Batches {
+		t := l.targets[batch.Frame]
+		if t == nil {
+			return at, frame.Errorf(frame.ErrUsage, "frame %q is not in the plan", batch.Frame)
+		}
+		if err := t.planned.CheckBatch(batch.Rows); err != nil {
+			return at, err
+		}
+		if part.pending[batch.Frame] == nil {
+			part.pending[batch.Frame] = &pending{}
+		}
+		fresh := frame.Rebatch(l.withoutKnown(t, batch.Rows), xgtwire.BatchRows, transactionBytes)
+		if err := xgtwire.Each(fresh, func(rows arrow.RecordBatch) error { return l.gather(ctx, t, part.pending[batch.Frame], rows) }); err != nil {
+			return at, err
+		}
+	}
+	if chunk.Last || part.bytes() >= transactionBytes {
+		if err := l.flushPart(ctx, part); err != nil {
+			return at, err
+		}
+	}
+	part.at = at.After(chunk)
+	return part.at, nil
+}
+
+func (p *partState) bytes() (total int64) {
+	for _, rows := range p.pending {
+		total += rows.bytes
+	}
+	return total
+}
+
+// gather holds rows back, and uploads them whenever they fill a transaction.
+func (l *load) gather(ctx context.Context, t *target, p *pending, batch arrow.RecordBatch) error {
+	limit := int64(l.client.config.TransactionSize)
+	for from, total := int64(0), batch.NumRows(); from < total; {
+		take := total - from
+		if limit > 0 {
+			take = min(take, limit-p.rows)
+		}
+		p.batches = append(p.batches, batch.NewSlice(from, from+take))
+		from, p.rows, p.bytes = from+take, p.rows+take, p.bytes+frame.SizeOf(batch)*take/total
+		if p.rows == limit {
+			if err := l.flush(ctx, t, p); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (l *load) flushPart(ctx context.Context, part *partState) error {
+	for _, name := range slices.Sorted(maps.Keys(part.pending)) {
+		if err := l.flush(ctx, l.targets[name], part.pending[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *load) count(t *target, counts frame.Counts) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.results.Add(t.planned.Name, counts)
+}
+
+// Seal uploads what parts that had no last chunk still hold.
+func (l *load) Seal(ctx context.Context, _ int) error {
+	for _, part := range l.parts {
+		if err := l.flushPart(ctx, part); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (l *load) Commit(ctx context.Context) (frame.Outcome, error) {
+	if err := l.Seal(ctx, frame.Edge.Stage()); err != nil {
+		return frame.Outcome{}, err
+	}
+	outcome := frame.Outcome{Counts: l.results, Notes: l.notes}
+	for _, part := range l.parts {
+		for name, counts := range part.at.Counts {
+			outcome.Counts.Add(name, counts)
+		}
+	}
+	return outcome, l.Close()
+}
+
+// Abort drops the frames that the load created, unless they replace others. Its error says what stands.
+func (l *load) Abort(ctx context.Context) error {
+	if l.ended {
+		return nil
+	}
+	defer l.Close()
+	if len(l.dropped) == 0 && l.client.DropFrames(ctx, l.plan.Namespace, l.created...) == nil {
+		for _, name := range l.created {
+			delete(l.results, name)
+		}
+		l.created = nil
+	}
+	var stands []string
+	if len(l.dropped) > 0 {
+		stands = append(stands, "the earlier "+frame.Some(l.dropped)+" went")
+	}
+	for _, f := range l.plan.Frames {
+		if written := l.results[f.Name].Written; slices.Contains(l.created, f.Name) {
+			stands = append(stands, fmt.Sprintf("%s is new, with %d rows", f.Name, written))
+		} else if written > 0 {
+			stands = append(stands, fmt.Sprintf("%s gained %d rows", f.Name, written))
+		}
+	}
+	if l.unsure != "" && (l.targets[l.unsure].exists() || l.created != nil) {
+		stands = append(stands, "an upload to "+l.unsure+" that was cut off may have been stored too")
+	}
+	if stands == nil {
+		return nil
+	}
+	return fmt.Errorf("xGT cannot roll a load back, so in the namespace %s: %s", l.plan.Namespace, strings.Join(stands, "; "))
+}
+
+func (l *load) Close() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, part := range l.parts {
+		for _, rows := range part.pending {
+			rows.release()
+		}
+	}
+	l.ended = true
+	clear(l.parts)
+	return nil
+}

@@ -1,0 +1,203 @@
+package xgtclient
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"slices"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/frame/value"
+	"github.com/graphferry/graphferry/internal/arrange"
+	"github.com/graphferry/graphferry/internal/xgtwire"
+)
+
+// target is one frame of a load on its way to xGT. The frames of its Merge are held ones.
+type target struct {
+	arrange.Merge
+	planned frame.Frame
+	// was is the frame of that name that xGT had, if any.
+	was remote
+	// reshaped says that xGT itself fits the rows to a frame that it has.
+	reshaped bool
+
+	mu sync.Mutex
+	// known has the rows of a frame whose key xGT does not check, by that key's digest.
+	known map[digest]knownRow
+	// moved gives, for the id of a vertex that was skipped, that of the one which stays.
+	moved map[int64]int64
+}
+
+type digest [16]byte
+
+type knownRow struct {
+	values digest
+	id     int64
+}
+
+func (t *target) exists() bool { return t.Kept || t.reshaped }
+
+// encoded gives a batch of the planned frame as it is uploaded. The caller releases it.
+func (l *load) encoded(t *target, batch arrow.RecordBatch) (_ arrow.RecordBatch, err error) {
+	mem, rows := l.client.config.Allocator, int(batch.NumRows())
+	var variants []frame.Variant // one for each column of the held frame
+	for _, field := range t.planned.Fields() {
+		variants = append(variants, field.Variants...)
+	}
+	slices.SortFunc(variants, func(a, b frame.Variant) int { return a.Column - b.Column })
+	schema, sources, result := wireSchema(t.Result), arrange.Positions(t.Loaded, t.Result), t.Result
+	keys := joinedKeys(&result)
+	var columns []arrow.Array
+	next := func(i int) arrow.Array {
+		to := schema.Field(i)
+		bad := func(_ int, cause error) {
+			err = cmp.Or(err, frame.Errorf(frame.ErrData, "%s.%s: %w", t.planned.Name, to.Name, cause))
+		}
+		switch {
+		case i >= len(sources):
+			places := placesOf(result, *keys[i-len(sources)].parts)
+			return xgtwire.Build(mem, to.Type, rows, bad, func(row int) (any, error) { return joined(valuesAt(columns, places, row)), nil })
+		case sources[i] >= 0 && t.Result.Columns[i].Role == frame.ID && l.plan.Mode == frame.Append && !t.reshaped:
+			return l.shifted(t, t.Result.Columns[i].Name, batch.Column(variants[sources[i]].Column).(*array.Int64))
+		case sources[i] >= 0:
+			return encode(mem, batch, variants[sources[i]], bad)
+		case t.Result.Columns[i].Role == frame.Labels:
+			labels := make([]any, len(t.Loaded.Common))
+			for j, label := range t.Loaded.Common {
+				labels[j] = label
+			}
+			return xgtwire.Build(mem, to.Type, rows, bad, func(int) (any, error) { return labels, nil })
+		}
+		return array.MakeArrayOfNull(mem, to.Type, rows)
+	}
+	encoded := xgtwire.Assemble(schema, int64(rows), func(i int) arrow.Array {
+		columns = append(columns, next(i))
+		return columns[i]
+	})
+	return encoded, err
+}
+
+// joined is a key of several parts as one text, or null if a part is.
+func joined(parts []any) any {
+	if slices.ContainsFunc(parts, func(part any) bool { return part == nil }) {
+		return nil
+	}
+	return xgtwire.RowText(parts)
+}
+
+// shifted moves a column's ids past those that are in use. An end follows a vertex that was skipped to the one that stays.
+func (l *load) shifted(t *target, column string, ids *array.Int64) arrow.Array {
+	var moved map[int64]int64
+	for _, end := range t.Result.Ends() {
+		if vertices := l.targets[end.Frame]; vertices != nil && end.Columns[0] == column {
+			moved = vertices.moved // which no one writes once edges have begun
+		}
+	}
+	return xgtwire.Build(l.client.config.Allocator, ids.DataType(), ids.Len(), nil, func(row int) (any, error) {
+		if ids.IsNull(row) {
+			return nil, nil
+		}
+		id := ids.Value(row) + l.shift
+		if stays, ok := moved[id]; ok {
+			return stays, nil
+		}
+		return id, nil
+	})
+}
+
+// idShift is one past the highest id in the namespace, since ids of two loads must not meet. No id is negative.
+func (l *load) idShift(ctx context.Context, existing []remote) (shift int64, err error) {
+	if l.plan.Mode != frame.Append || !slices.ContainsFunc(l.plan.Frames, frame.Frame.KeyedByID) {
+		return 0, nil
+	}
+	for _, f := range existing {
+		if !f.KeyedByID() {
+			continue
+		}
+		ticket := xgtwire.Ticket{Frame: l.client.fullName(l.plan.Namespace, f.Name), Columns: []int64{int64(placesOf(f.Frame, f.Key)[0])}}
+		for row, err := range frame.RowsOf(l.client.download(ctx, ticket), value.RowAt) {
+			if err != nil {
+				return 0, err
+			}
+			id, _ := row[0].(int64)
+			shift = max(shift, id+1)
+		}
+	}
+	return shift, nil
+}
+
+// learnKeys reads the rows of a frame whose key xGT does not check: a table's, an edge's, or what a vertex with an id is matched on.
+func (l *load) learnKeys(ctx context.Context, t *target) error {
+	checkedByXGT := t.Result.Kind == frame.Vertex && !t.Result.KeyedByID()
+	if len(t.Identity) == 0 || checkedByXGT || !t.Kept && l.plan.Spooled {
+		return nil
+	}
+	t.known, t.moved = map[digest]knownRow{}, map[int64]int64{}
+	if !t.Kept {
+		return nil
+	}
+	return xgtwire.Each(l.client.Rows(ctx, l.plan.Namespace, t.Result.Name), func(batch arrow.RecordBatch) error {
+		identify := t.identifier(batch)
+		for row := range int(batch.NumRows()) {
+			if key, known, ok := identify(row); ok {
+				t.known[key] = known
+			}
+		}
+		return nil
+	})
+}
+
+// identifier digests the rows of a batch as xGT has them. A row whose key is all nulls is like no other.
+func (t *target) identifier(batch arrow.RecordBatch) func(row int) (digest, knownRow, bool) {
+	columns, carried, key := batch.Columns(), t.Carried(), placesOf(t.Result, t.Result.Key)
+	digestOf := func(values []any) digest {
+		sum := sha256.Sum256([]byte(xgtwire.RowText(values)))
+		return digest(sum[:len(digest{})])
+	}
+	return func(row int) (digest, knownRow, bool) {
+		identity, known := valuesAt(columns, t.Identity, row), knownRow{values: digestOf(valuesAt(columns, carried, row))}
+		if len(key) == 1 {
+			known.id, _ = value.At(columns[key[0]], row).(int64)
+		}
+		return digestOf(identity), known, slices.ContainsFunc(identity, func(v any) bool { return v != nil })
+	}
+}
+
+// withoutKnown yields the rows of a batch whose keys are new, and skips or rejects the others.
+func (l *load) withoutKnown(t *target, batch arrow.RecordBatch) xgtwire.Batches {
+	if t.known == nil {
+		return xgtwire.Of(batch)
+	}
+	return frame.Stream(func(emit func(arrow.RecordBatch) error) error {
+		encoded, err := l.encoded(t, batch)
+		defer encoded.Release()
+		if err != nil {
+			return err
+		}
+		identify := t.identifier(encoded)
+		return xgtwire.Each(xgtwire.Kept(xgtwire.Of(batch), func(_ arrow.RecordBatch, row int) (bool, error) {
+			key, this, hasKey := identify(row)
+			t.mu.Lock()
+			defer t.mu.Unlock()
+			first, known := t.known[key]
+			switch policy := l.plan.OnDuplicate; {
+			case !hasKey:
+				return true, nil
+			case !known:
+				t.known[key] = this
+				return true, nil
+			case policy == frame.DuplicateSkip, policy == frame.DuplicateSkipSame && first.values == this.values:
+				if t.Result.KeyedByID() {
+					t.moved[this.id] = first.id
+				}
+				l.count(t, frame.Counts{Skipped: 1})
+				return false, nil
+			}
+			return false, l.rejectRow(t, batch, row, "its key is on xGT already: see --on-duplicate")
+		}), emit)
+	})
+}
