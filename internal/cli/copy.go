@@ -22,6 +22,7 @@ type copyFlags struct {
 	onDuplicate                          frame.OnDuplicate
 	onMissing                            frame.OnMissing
 	namespace, sourceNamespace, rejects  string
+	server                               string
 	maxRejects                           rejectLimit
 	allowLoss, indexes                   []string
 	batchSize, parallel, maxRate         int
@@ -38,7 +39,12 @@ func copyCommand(g *globals) *cobra.Command {
   graphferry copy neo4j://localhost graph.duckdb --edges KNOWS --where 'Person: n.born > 1960'
   graphferry copy neo4j: graph.duckdb --env-file aura-credentials.txt --mode replace`,
 		Args: arguments("SOURCE", "TARGET"),
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), args[0], args[1]) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if f.server != "" {
+				return f.runOnServer(cmd, args[0], args[1])
+			}
+			return f.run(cmd.Context(), args[0], args[1])
+		},
 	}
 	f.selection.register(cmd)
 	flags := cmd.Flags()
@@ -61,6 +67,7 @@ func copyCommand(g *globals) *cobra.Command {
 	flags.IntVar(&f.retries, "retries", connector.DefaultRetries, "how many `times` a part is tried again without progress")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show the plan, from counts and samples, and change nothing")
 	flags.BoolVar(&f.resume, "resume", false, "go on with the same copy from where it stopped")
+	serverFlag(cmd, &f.server)
 	flags.BoolVar(&f.json, "json", false, "print the report or the plan as JSON")
 	return cmd
 }
@@ -126,10 +133,14 @@ func (f *copyFlags) run(ctx context.Context, sourceText, targetText string) (err
 
 func (f *copyFlags) preview(ctx context.Context, source frame.Source, target frame.Sink, options []connector.Option) error {
 	preview, err := connector.DryRun(ctx, source, target, options...)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case f.json:
+	}
+	return f.showPreview(preview)
+}
+
+func (f *copyFlags) showPreview(preview connector.Preview) error {
+	if f.json {
 		return printJSON(preview)
 	}
 	return printPreview(os.Stdout, preview)

@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +11,7 @@ import (
 
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/frame/value"
 )
 
 // choice is a flag that takes one of a few words.
@@ -96,41 +94,12 @@ func parseParams(values []string) (map[string]any, error) {
 	params := map[string]any{}
 	var bad error
 	err := eachPair("param", values, "=", "name=JSON", func(name, text string) {
-		decoder := json.NewDecoder(bytes.NewReader([]byte(text)))
-		decoder.UseNumber()
-		var v any
-		if !json.Valid([]byte(text)) || decoder.Decode(&v) != nil {
-			bad = frame.Errorf(frame.ErrUsage, `--param %s is not JSON: text needs quotes, as in --param '%[1]s="Ada"'`, name)
-			return
-		}
 		var err error
-		if params[name], err = withNumbers(v); err != nil {
+		if params[name], err = value.ParseJSON(text); errors.Is(err, value.ErrNotJSON) {
+			bad = frame.Errorf(frame.ErrUsage, `--param %s is not JSON: text needs quotes, as in --param '%[1]s="Ada"'`, name)
+		} else if err != nil {
 			bad = frame.Errorf(frame.ErrUsage, "--param %s: %w", name, err)
 		}
 	})
 	return params, errors.Join(err, bad)
-}
-
-func withNumbers(v any) (_ any, err error) {
-	switch v := v.(type) {
-	case json.Number:
-		if strings.ContainsAny(v.String(), ".eE") {
-			return v.Float64()
-		}
-		if n, err := v.Int64(); err == nil {
-			return n, nil
-		}
-		return nil, fmt.Errorf("%s does not fit a 64-bit integer", v)
-	case []any:
-		for i := 0; i < len(v) && err == nil; i++ {
-			v[i], err = withNumbers(v[i])
-		}
-	case map[string]any:
-		for key := range v {
-			if v[key], err = withNumbers(v[key]); err != nil {
-				break
-			}
-		}
-	}
-	return v, err
 }

@@ -19,6 +19,7 @@ import (
 type queryFlags struct {
 	*globals
 	format, namespace string
+	server            string
 	params            []string
 	sql               bool
 	timeout           time.Duration
@@ -38,6 +39,7 @@ func queryCommand(g *globals) *cobra.Command {
 	cmd.Flags().StringArrayVar(&f.params, "param", nil, "a parameter, as `name=JSON`")
 	cmd.Flags().StringVar(&f.namespace, "namespace", "", "the `namespace` to query")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", 10*time.Minute, "end the query after this `time`, such as 30s; 0 is no limit")
+	serverFlag(cmd, &f.server)
 	choiceFlag(cmd, &f.format, "format", "how to print the rows", "table", "csv", "jsonl")
 	return cmd
 }
@@ -73,6 +75,9 @@ func (f *queryFlags) run(ctx context.Context, endpointText, text string) (err er
 
 // openFor opens an endpoint that exists, and for writing only if the query ends with INTO.
 func (f *queryFlags) openFor(ctx context.Context, text string, query frame.Query) (endpoint.Endpoint, error) {
+	if f.server != "" {
+		return f.openOnServer(ctx, text)
+	}
 	opened, err := f.open(ctx, text, endpoint.Read)
 	if _, isStore := opened.Closer.(*store.Store); err != nil || !isStore || query.Language != frame.Cypher {
 		return opened, err
