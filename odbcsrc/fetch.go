@@ -13,20 +13,18 @@ import (
 )
 
 const (
-	// A block stays in the processor's cache while it is filled and converted.
-	blockBytes, blockRows = 1 << 20, 2048
 	// A page is what a driver that cannot stream is asked for at once. Its rows grow from few, to what fills pageBytes.
-	firstPageRows, pageRows, pageBytes = 16, 8192, 8 << 20
+	firstPageRows, pageRows, pageBytes = 16, 4096, 8 << 20
 )
 
 // blocks yields the pass's rows. Two blocks take turns: a goroutine fills one while the other is out.
 func (p *pass) blocks() iter.Seq2[*odbc.Block, error] {
 	return frame.Stream(func(emit func(*odbc.Block) error) error {
 		ctx, cancel := context.WithCancel(p.ctx)
-		f := fetcher{pass: *p, free: make(chan *odbc.Block, 2), full: make(chan *odbc.Block)}
+		f := fetcher{pass: *p, cells: p.cells(), free: make(chan *block, 2), full: make(chan *block)}
 		f.ctx = ctx
-		f.free <- p.newBlock()
-		f.free <- p.newBlock()
+		f.free <- f.newBlock()
+		f.free <- f.newBlock()
 		var err error
 		go func() {
 			defer close(f.full)
@@ -41,7 +39,7 @@ func (p *pass) blocks() iter.Seq2[*odbc.Block, error] {
 		for block := range f.full {
 			err := p.ctx.Err()
 			if err == nil {
-				err = emit(block)
+				err = emit(block.unpacked(f.cells))
 			}
 			if f.free <- block; err != nil {
 				return err
@@ -51,29 +49,18 @@ func (p *pass) blocks() iter.Seq2[*odbc.Block, error] {
 	})
 }
 
-func (p *pass) newBlock() *odbc.Block {
-	const lengthBytes = 8
-	width := 0
-	for _, source := range p.Sources {
-		width += source.SlotBytes() + lengthBytes
-	}
-	block := &odbc.Block{Buffers: make([]odbc.Buffer, len(p.Sources))}
-	for i, source := range p.Sources {
-		block.Buffers[i].Reset(source.Wire, max(1, min(blockRows, blockBytes/width)), source.SlotBytes())
-	}
-	return block
-}
-
 // fetcher has the connection to itself while a pass runs.
 type fetcher struct {
 	pass
-	free, full chan *odbc.Block
+	cells      []fetchedCell
+	free, full chan *block
 	rows       int
 }
 
 func (f *fetcher) fetchAll() error {
 	const cursor = "graphferry_rows"
-	query, args := f.statement(f.where, f.after)
+	list := mapped(f.cells, func(c fetchedCell) string { return c.expression })
+	query, args := f.statement(list, f.where, f.after)
 	if f.Limit > 0 && f.Query == "" {
 		query = f.dialect.First(query, f.Limit)
 	}
@@ -88,7 +75,7 @@ func (f *fetcher) fetchAll() error {
 		return f.exec("CLOSE " + cursor)
 	case f.streaming == dialect.ByKey && len(f.Order) > 0:
 		return f.fetchPages(func(rows int) (string, []any) {
-			query, args := f.statement(f.where, f.after)
+			query, args := f.statement(list, f.where, f.after)
 			return f.dialect.First(query, rows), args
 		})
 	}
@@ -114,16 +101,16 @@ func (f *fetcher) fetch(query string, args []any) (bytes int, err error) {
 		return 0, err
 	}
 	defer result.Close()
-	if count := result.ColumnCount(); count != len(f.Sources) {
-		return 0, frame.Errorf(frame.ErrConflict, "%q had %d columns when it was described, and now has %d", f.frame.Name, len(f.Sources), count)
+	if count := result.ColumnCount(); count != len(f.cells) {
+		return 0, frame.Errorf(frame.ErrConflict, "%q had %d columns when it was described, and now has %d", f.frame.Name, len(f.cells), count)
 	}
 	byRow := !f.dialect.Reposition && slices.ContainsFunc(f.Sources, cell.Source.Long)
 	for f.Limit == 0 || f.rows < f.Limit {
 		block := <-f.free
 		if byRow {
-			err = result.FetchRows(f.ctx, block, pageBytes)
+			err = result.FetchRows(f.ctx, &block.Block, pageBytes)
 		} else {
-			err = result.FetchBlock(f.ctx, block, f.dialect.Reposition)
+			err = result.FetchBlock(f.ctx, &block.Block, f.dialect.Reposition)
 		}
 		if err != nil || block.Rows == 0 {
 			f.free <- block
@@ -135,7 +122,9 @@ func (f *fetcher) fetch(query string, args []any) (bytes int, err error) {
 		for row := range block.Rows {
 			bytes += block.RowBytes(row)
 		}
-		f.rows, f.after = f.rows+block.Rows, f.keyAt(block, block.Rows-1)
+		if f.rows += block.Rows; f.streaming == dialect.ByKey {
+			f.after = f.keyAt(block.unpacked(f.cells), block.Rows-1)
+		}
 		f.full <- block
 	}
 	return bytes, err

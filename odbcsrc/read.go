@@ -53,8 +53,8 @@ func (c *clause) add(condition string, args []any) {
 	c.conditions, c.args = append(slices.Clip(c.conditions), condition), slices.Concat(c.args, args)
 }
 
-// statement is the query for the rows that meet further conditions, and come after a key if one is given.
-func (r reading) statement(where clause, after []string) (query string, args []any) {
+// statement selects a list from the rows that meet further conditions, and come after a key if one is given.
+func (r reading) statement(list []string, where clause, after []string) (query string, args []any) {
 	if r.Query != "" {
 		return r.Query, where.args
 	}
@@ -70,7 +70,7 @@ func (r reading) statement(where clause, after []string) (query string, args []a
 		}
 		where.add(or(later.conditions), later.args)
 	}
-	query = "SELECT " + commas(r.Expressions) + " FROM " + r.From
+	query = "SELECT " + commas(list) + " FROM " + r.From
 	if conditions := slices.Concat(r.Where, where.conditions); len(conditions) > 0 {
 		query += " WHERE " + and(conditions)
 	}
@@ -159,8 +159,7 @@ func (p *pass) prepare(query frame.Query, at span, from frame.Position) (err err
 func (p *pass) runSpooled(emit func(frame.Chunk) error) error {
 	d, key := p.dialect, "graphferry_place"
 	spool, plain := d.Quote(loadPrefix+"spool"), *p
-	p.Expressions = pairs("%s AS %s", p.Expressions, stagedNames(len(p.Expressions)))
-	query, args := p.statement(p.where, nil)
+	query, args := p.statement(pairs("%s AS %s", p.Expressions, stagedNames(len(p.Expressions))), p.where, nil)
 	err := p.transact(func() error {
 		if err := p.exec(d.Spool[0]); err != nil {
 			return err
@@ -168,8 +167,13 @@ func (p *pass) runSpooled(emit func(frame.Chunk) error) error {
 		if err := p.exec(fmt.Sprintf(d.Spool[1], spool, key, query), args...); err != nil {
 			return err
 		}
+		columns, err := p.resultColumns("SELECT * FROM " + spool + " WHERE 1 = 0")
+		if err != nil {
+			return err
+		}
 		// The table's own column comes first.
-		p.reading = reading{selection: selection{[]string{"*"}, slices.Concat([]cell.Source{{Wire: odbc.Int64}}, p.Sources), slices.Clone(p.Columns)},
+		list := p.qualified("", table{columns: columns}.columnNames())
+		p.reading = reading{selection: selection{list, slices.Concat([]cell.Source{{Wire: odbc.Int64, Bytes: 8}}, p.Sources), slices.Clone(p.Columns)},
 			From: spool, Order: []orderKey{{Column: key, Integer: true}}, Limit: p.Limit}
 		for i := range p.Columns {
 			p.Columns[i].At++

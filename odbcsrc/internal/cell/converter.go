@@ -29,7 +29,8 @@ type Converter struct {
 	frame   frame.Frame
 	builder *array.RecordBuilder
 	columns []converter
-	rows    int
+	// rows are those in hand, and lastRows those of the last chunk.
+	rows, lastRows int
 	// faults has, by row, the cells that could not be converted.
 	faults map[int][]fault
 }
@@ -49,6 +50,8 @@ type converter struct {
 	builder array.Builder
 	decode  decode
 	limit   int
+	// lastBytes is the size of the last chunk's text.
+	lastBytes int
 }
 
 // NewConverter returns a converter, which the caller releases. Columns has one entry for each of the frame's.
@@ -62,7 +65,7 @@ func NewConverter(mem memory.Allocator, f frame.Frame, sources []Source, columns
 		t := target{of, column.Part, slices.Contains(columns, Column{column.At, frame.Nanos, column.Classes})}
 		builder := c.builder.Field(i)
 		limit := map[frame.Base]int{frame.Text: limits.Text, frame.JSON: limits.Text, frame.Bytes: limits.Binary}[of.Base]
-		c.columns = append(c.columns, converter{column, t, Reader{Source: sources[column.At]}, builder, decoder(t, builder), limit})
+		c.columns = append(c.columns, converter{column, t, Reader{Source: sources[column.At]}, builder, decoder(t, builder), limit, 0})
 	}
 	return c
 }
@@ -78,7 +81,7 @@ func (c *Converter) Add(block *odbc.Block, from, to int) {
 	for i := range c.columns {
 		column := &c.columns[i]
 		buffer := &block.Buffers[column.At]
-		column.builder.Reserve(to - from)
+		column.reserve(max(to-from, c.lastRows-c.rows))
 		if column.copyFixed(buffer, from, to) {
 			continue
 		}
@@ -96,6 +99,14 @@ func (c *Converter) Add(block *odbc.Block, from, to int) {
 		}
 	}
 	c.rows += to - from
+}
+
+// reserve makes room at once for as much as the last chunk had, so that buffers seldom grow.
+func (c *converter) reserve(rows int) {
+	c.builder.Reserve(rows)
+	if text, ok := c.builder.(*array.StringBuilder); ok && text.Len() == 0 {
+		text.ReserveData(c.lastBytes)
+	}
 }
 
 // copyFixed is the short way for numbers that came as the column holds them.
@@ -158,9 +169,14 @@ func asGiven(cell []byte, class byte) any {
 
 // Chunk returns the rows since the last chunk. The caller releases it. Origin names a row, by its place among them.
 func (c *Converter) Chunk(origin func(row int, values map[string]any) string) (chunk frame.Chunk, err error) {
+	for i, column := range c.columns {
+		if text, ok := column.builder.(*array.StringBuilder); ok {
+			c.columns[i].lastBytes = text.DataLen()
+		}
+	}
 	batch := c.builder.NewRecordBatch()
 	defer batch.Release()
-	defer func() { c.rows = 0; clear(c.faults) }()
+	defer func() { c.rows, c.lastRows = 0, c.rows; clear(c.faults) }()
 	bad, fields := slices.Sorted(maps.Keys(c.faults)), c.frame.Fields()
 	for _, row := range bad {
 		values, err := fields.Row(batch, row)

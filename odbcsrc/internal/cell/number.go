@@ -146,7 +146,7 @@ func parseFloat(text []byte, bits int) (float64, error) {
 	switch {
 	case errors.Is(err, strconv.ErrRange):
 		return 0, errRange
-	case err != nil || bytes.ContainsAny(text, "xX_"):
+	case err != nil || len(text) > 2 && (text[1]|0x20 == 'x' || text[2]|0x20 == 'x'): // Go's hexadecimal form
 		return 0, errNumber
 	}
 	return f, nil

@@ -3,6 +3,7 @@
 package cell
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -16,28 +17,25 @@ import (
 // Source is how one column of a result is fetched.
 type Source struct {
 	Wire odbc.Wire `json:"wire"`
-	// Chars is the most characters or bytes of a value. Zero means no limit.
-	Chars int `json:"chars,omitempty"`
+	// Bytes is the most that a value takes. Zero means no limit.
+	Bytes int `json:"bytes,omitempty"`
+	// Packed says that it is never empty and has no [Separator], so that it can share a cell with others.
+	Packed bool `json:"packed,omitempty"`
 	// Tagged says that each cell starts with a letter for its class: i for an integer, r for
 	// a real, t for text, and h for text or b for bytes that follow in hex.
 	Tagged bool `json:"tagged,omitempty"`
 }
 
+// Separator stands between packed values.
+const Separator = '|'
+
 // Long reports whether a value may be longer than its slot.
-func (s Source) Long() bool { return s.Chars == 0 && !s.Wire.Fixed() }
+func (s Source) Long() bool { return s.Bytes == 0 }
 
 // SlotBytes is the room to give each value.
 func (s Source) SlotBytes() int {
-	const longSlot, widestChar = 400, 4
-	switch {
-	case s.Wire.Fixed():
-		return 8
-	case s.Long():
-		return longSlot
-	case s.Wire == odbc.Binary:
-		return s.Chars
-	}
-	return s.Chars * widestChar
+	const longSlot = 400
+	return cmp.Or(s.Bytes, longSlot)
 }
 
 // The classes of a cell. One that is not tagged is of the class that its wire form gives.

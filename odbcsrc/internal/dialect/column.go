@@ -164,8 +164,8 @@ func (c Column) Type() frame.Type {
 
 // Fetching says how a column is selected and fetched. Without wrap, it cannot be put in an expression.
 func (d *Dialect) Fetching(c Column, column string, wrap bool) (expression string, source cell.Source) {
-	const widestSlot, widestScalar = 1000, 80 // characters
-	source = cell.Source{Wire: odbc.Narrow, Chars: widestScalar}
+	const mostChars, charBytes, scalarBytes = 1000, 4, 80
+	source = cell.Source{Wire: odbc.Narrow, Bytes: scalarBytes}
 	template := c.Select
 	switch {
 	case d.Tag != "":
@@ -176,8 +176,8 @@ func (d *Dialect) Fetching(c Column, column string, wrap bool) (expression strin
 		if source = (cell.Source{Wire: d.TextWire()}); c.Base == frame.Bytes {
 			source.Wire = odbc.Binary
 		}
-		if !c.Long && !d.LooseSizes && c.Size <= widestSlot {
-			source.Chars = c.Size
+		if !c.Long && !d.LooseSizes && c.Size <= mostChars {
+			source.Bytes = c.Size * charBytes
 		}
 	case c.Wire != 0:
 		source.Wire = c.Wire
@@ -186,8 +186,12 @@ func (d *Dialect) Fetching(c Column, column string, wrap bool) (expression strin
 	case c.Base == frame.Float || c.Base == frame.Float32:
 		source.Wire = odbc.Float64
 	case c.Unbounded():
-		source.Chars = 0
+		source.Bytes = 0
 	}
+	if source.Wire.Fixed() {
+		source.Bytes = 8
+	}
+	source.Packed = d.Pack != "" && source.Wire == odbc.Narrow
 	if !wrap {
 		return column, source
 	}

@@ -111,6 +111,9 @@ type Reading struct {
 	RowID string
 	// Spool copies a query with no key into a temporary table that has one: the table, the key and the query.
 	Spool []string
+	// Pack joins columns in one cell, for a driver whose cost is by the cell. It takes
+	// the columns, with separators between them, and makes nothing of null.
+	Pack string
 	// Reposition says that the driver can go back to a row of a block for a long value.
 	Reposition bool
 	// LooseSizes says that text may be longer than the driver reports.

@@ -6,7 +6,6 @@ import (
 	"github.com/graphferry/graphferry/odbcsrc/internal/odbc"
 )
 
-// psqlODBC drops offsets, eras and fractions when it converts, so all but integers and bytes come as text.
 const asText = "%s::text"
 
 const postgresTable = "(SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = ? AND c.relname = ?)"
@@ -55,29 +54,29 @@ var postgres = &Dialect{
 	},
 	Reading: Reading{
 		Types: map[string]Native{
-			"boolean":           {Base: frame.Bool, Select: asText},
+			"boolean":           {Base: frame.Bool},
 			"smallint":          {Base: frame.Int, Bits: 16, Wire: odbc.Narrow},
 			"integer":           {Base: frame.Int, Bits: 32, Wire: odbc.Narrow},
 			"bigint":            {Base: frame.Int, Bits: 64, Wire: odbc.Narrow},
-			"real":              {Base: frame.Float32, Select: asText, Wire: odbc.Narrow},
-			"double precision":  {Base: frame.Float, Select: asText, Wire: odbc.Narrow},
-			"numeric":           {Base: frame.Decimal, Select: asText},
-			"money":             {Base: frame.Decimal, Select: "%s::numeric::text", Arguments: []int{19, 2}},
+			"real":              {Base: frame.Float32, Wire: odbc.Narrow},
+			"double precision":  {Base: frame.Float, Wire: odbc.Narrow},
+			"numeric":           {Base: frame.Decimal},
+			"money":             {Base: frame.Decimal, Select: "%s::numeric", Arguments: []int{19, 2}},
 			"text":              longText,
 			"character varying": {Base: frame.Text},
 			"character":         {Base: frame.Text},
 			"bytea":             longBytes,
-			"uuid":              {Base: frame.UUID, Select: asText},
+			"uuid":              {Base: frame.UUID},
 			"json":              {Base: frame.JSON, Select: asText, Long: true},
 			"jsonb":             {Base: frame.JSON, Select: asText, Long: true},
 			// A cast to a bare bit would keep only the first.
 			"bit":                         {Base: frame.Text, Select: asText, Cast: "%s varying"},
-			"date":                        {Base: frame.Date, Select: asText},
-			"time without time zone":      {Base: frame.LocalTime, Select: asText, Digits: 6},
-			"time with time zone":         {Base: frame.Time, Select: asText, Digits: 6, Zoned: true},
-			"timestamp without time zone": {Base: frame.LocalDateTime, Select: asText, Digits: 6},
-			"timestamp with time zone":    {Base: frame.DateTime, Select: asText, Digits: 6},
-			"interval":                    {Base: frame.Duration, Select: asText, Digits: 6},
+			"date":                        {Base: frame.Date},
+			"time without time zone":      {Base: frame.LocalTime, Digits: 6},
+			"time with time zone":         {Base: frame.Time, Digits: 6, Zoned: true},
+			"timestamp without time zone": {Base: frame.LocalDateTime, Digits: 6},
+			"timestamp with time zone":    {Base: frame.DateTime, Digits: 6},
+			"interval":                    {Base: frame.Duration, Digits: 6},
 		},
 		// A cast to text is not always what a type prints: inet gains a mask.
 		Unknown: func(string) Native {
@@ -91,7 +90,8 @@ var postgres = &Dialect{
 		HasLabel:       "convert_from(decode('%[2]x', 'hex'), 'UTF8') = ANY (%[1]s)",
 		Begin:          []string{"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"},
 		ExportSnapshot: "SELECT pg_export_snapshot()", ImportSnapshot: "SET TRANSACTION SNAPSHOT '%s'",
-		Streaming: ByCursor, Reposition: true,
+		// Packed values are text to psqlODBC, which drops offsets, eras and fractions when it converts.
+		Streaming: ByCursor, Pack: "concat(%s)", Reposition: true,
 	},
 	Writing: Writing{
 		Naming: frame.Naming{MaxBytes: 63, Clean: replacing(nil), ReservedColumns: []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}},

@@ -1,6 +1,7 @@
 package odbc
 
 import (
+	"bytes"
 	"encoding/binary"
 	"slices"
 	"unicode/utf16"
@@ -48,6 +49,8 @@ type Buffer struct {
 	Lengths []int
 	// Long holds, by row, the values that are too long for a slot.
 	Long map[int][]byte
+	// starts is set in a buffer that [Buffer.Unpack] filled: it has where in Data each value is.
+	starts []int
 }
 
 // Reset makes room for rows whose values have up to the given bytes.
@@ -87,6 +90,8 @@ func (b *Buffer) Cell(row int) (value []byte, whole bool) {
 	switch length := b.Lengths[row]; {
 	case length == Null:
 		return nil, true
+	case b.starts != nil && length >= 0:
+		return b.Data[b.starts[row]:][:length], true
 	case b.Wire.Fixed():
 		return b.slot(row), true
 	case length >= 0 && length <= b.room():
@@ -94,6 +99,47 @@ func (b *Buffer) Cell(row int) (value []byte, whole bool) {
 	}
 	value, whole = b.Long[row]
 	return value, whole
+}
+
+// Unpack cuts the first rows' cells at a separator, and makes each piece a cell of another buffer, which
+// shares this one's memory. An empty piece is null. No piece is whole in a cell that has too few or too many.
+func (b *Buffer) Unpack(rows int, separator byte, into []*Buffer) {
+	for _, piece := range into {
+		piece.Wire, piece.Data = b.Wire, b.Data
+		piece.starts, piece.Lengths = slices.Grow(piece.starts[:0], rows)[:rows], slices.Grow(piece.Lengths[:0], rows)[:rows]
+		clear(piece.Long)
+	}
+	for row := range rows {
+		cell, _ := b.Cell(row)
+		start, long := row*b.Width, b.cut(row)
+		if bytes.Count(cell, []byte{separator}) != len(into)-1 || cell == nil {
+			for _, piece := range into {
+				piece.Lengths[row] = noTotal
+			}
+			continue
+		}
+		for _, piece := range into {
+			length := bytes.IndexByte(cell, separator)
+			if length < 0 {
+				length = len(cell)
+			}
+			switch piece.starts[row], piece.Lengths[row] = start, length; {
+			case length == 0:
+				piece.Lengths[row] = Null
+			case long:
+				piece.Lengths[row] = noTotal
+				piece.keep(row, cell[:length])
+			}
+			start, cell = start+length+1, cell[min(length+1, len(cell)):]
+		}
+	}
+}
+
+func (b *Buffer) keep(row int, value []byte) {
+	if b.Long == nil {
+		b.Long = map[int][]byte{}
+	}
+	b.Long[row] = value
 }
 
 // AppendUTF16 appends valid UTF-8 as UTF-16.

@@ -148,10 +148,7 @@ func (s *Stmt) finish(b *Buffer, row, column int, value []byte) error {
 		}
 		value, left = value[:len(value)+piece], int(length)-piece
 	}
-	if b.Long == nil {
-		b.Long = map[int][]byte{}
-	}
-	b.Long[row] = value
+	b.keep(row, value)
 	return nil
 }
 
