@@ -122,6 +122,9 @@ type Frame struct {
 	// Rows and Bytes are estimates. Zero may mean unknown.
 	Rows  int64 `json:"rows,omitempty"`
 	Bytes int64 `json:"bytes,omitempty"`
+	// Unique is the Key again, if the source vouches that no row has it null and no
+	// two share it. A target then need not look: see [Frame.KeyIsSound].
+	Unique []string `json:"unique,omitempty"`
 	// References are the foreign keys of a database's table, in the source's names.
 	References []Reference `json:"references,omitempty"`
 	// View marks a database's view, which is selected only by name.
@@ -134,7 +137,7 @@ type Frame struct {
 
 // Definition is the frame without what only one transfer needs.
 func (f Frame) Definition() Frame {
-	f.Rows, f.Bytes, f.References, f.View, f.Notes, f.Spec = 0, 0, nil, false, nil, nil
+	f.Rows, f.Bytes, f.Unique, f.References, f.View, f.Notes, f.Spec = 0, 0, nil, nil, false, nil, nil
 	return f
 }
 
@@ -174,6 +177,9 @@ func (f Frame) KeyedByID() bool {
 	key, _ := f.Column(f.Key[0])
 	return key.Role == ID
 }
+
+// KeyIsSound reports whether the source vouches for the key that the frame has now.
+func (f Frame) KeyIsSound() bool { return len(f.Key) > 0 && slices.Equal(f.Key, f.Unique) }
 
 // Ends returns an edge frame's source and target, and nothing for other frames.
 func (f Frame) Ends() []End {

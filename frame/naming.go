@@ -154,7 +154,7 @@ func Rename(frames []Frame, names map[string]string) []Frame {
 // WithColumnNames returns the frame with one new name for each column. Its key and ends follow.
 func (f Frame) WithColumnNames(names []string) Frame {
 	old := f.ColumnNames()
-	for _, list := range []*[]string{&f.Key, &f.Source.Columns, &f.Target.Columns} {
+	for _, list := range []*[]string{&f.Key, &f.Unique, &f.Source.Columns, &f.Target.Columns} {
 		*list = slices.Clone(*list)
 		for i, name := range *list {
 			if at := slices.Index(old, name); at >= 0 {

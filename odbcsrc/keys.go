@@ -12,12 +12,12 @@ import (
 func (p *publication) rejectBadKeys(t *target) error {
 	f := t.Loaded
 	key := t.stagedOf(f.Key)
-	if len(key) > 0 {
+	if len(key) > 0 && !f.KeyIsSound() {
 		if err := p.rejectRows(t, "WHERE "+or(each("%s IS NULL", p.cols("s", key))), "its key is null"); err != nil {
 			return err
 		}
 	}
-	if f.KeyedByID() {
+	if f.KeyedByID() && !f.KeyIsSound() {
 		// Ids are compared within the load only, so what the plan excuses can go at once.
 		if err := p.rejectDuplicates(t, p.repeated(t, key, nil), p.incoming, "f", "its id came twice"); err != nil {
 			return err
@@ -43,6 +43,9 @@ func (p *publication) rejectBadKeys(t *target) error {
 		if err := p.rejectDuplicates(t, p.known(t), p.present, "t", "its key is in the table already"); err != nil {
 			return err
 		}
+	}
+	if f.KeyIsSound() && len(t.Matched) == 0 {
+		return nil
 	}
 	return p.rejectDuplicates(t, p.repeatedIdentity(t), p.incoming, "f", "its key came twice")
 }

@@ -65,6 +65,9 @@ func (s session) tableFrames(sel frame.Selection) ([]frame.Frame, error) {
 		if err != nil {
 			return nil, fmt.Errorf("table %q: %w", f.Name, err)
 		}
+		if len(r.Order) > 0 && s.dialect.RowID == "" && slices.Equal(f.Key, chosen.tables[f.Name].key) {
+			f.Unique = f.Key // each row's key is greater than the last one's, even after a retry
+		}
 		if sel.Sample > 0 {
 			f.Rows = min(f.Rows, int64(sel.Sample))
 		}

@@ -11,12 +11,12 @@ import (
 // rejectBadKeys sets aside the rows whose key is null, and the duplicates that the plan does not excuse.
 func (p *publication) rejectBadKeys(t target) error {
 	f := t.Loaded
-	if len(f.Key) > 0 {
+	if len(f.Key) > 0 && !f.KeyIsSound() {
 		if err := p.rejectWhere(t, anyNull(columnsOf("s", f.Key)), "its key is null"); err != nil {
 			return err
 		}
 	}
-	if f.KeyedByID() {
+	if f.KeyedByID() && !f.KeyIsSound() {
 		// Ids are compared within the load only, so what the plan excuses can go at once.
 		repeated := t.repeated(func(alias string) []string { return columnsOf(alias, f.Key) }, "true")
 		if err := p.rejectDuplicates(t, repeated, "its id came twice"); err != nil {
@@ -43,6 +43,9 @@ func (p *publication) rejectBadKeys(t target) error {
 		if err := p.rejectDuplicates(t, t.known, "its key is in the store already"); err != nil {
 			return err
 		}
+	}
+	if f.KeyIsSound() && len(t.Matched) == 0 {
+		return nil
 	}
 	return p.rejectDuplicates(t, t.repeatedIdentity(), "its key came twice")
 }

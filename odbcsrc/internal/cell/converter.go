@@ -135,7 +135,9 @@ func (c *converter) copyFixed(buffer *odbc.Buffer, from, to int) bool {
 var errOverLimit = errors.New("it is longer than the cap")
 
 func (c *converter) add(cell []byte, class byte) error {
-	var scratch [32]byte
+	if class == Text && cell != nil && c.Classes == "" && c.limit == 0 {
+		return c.decode(cell)
+	}
 	switch isBytes := c.Base == frame.Bytes && c.Depth == 0; {
 	case cell == nil || c.Classes != "" && strings.IndexByte(c.Classes, class) < 0:
 		c.builder.AppendNull()
@@ -144,8 +146,9 @@ func (c *converter) add(cell []byte, class byte) error {
 		return fmt.Errorf("%w: %d bytes, of %d allowed", errOverLimit, len(cell), c.limit)
 	case class == Text:
 	case class == Bytes && !isBytes && !c.reader.Tagged && len(cell) <= 8 && (c.Base == frame.Uint || c.Base == frame.Bool):
-		copy(scratch[8-len(cell):], cell) // a field of bits
-		return c.decode(strconv.AppendUint(c.reader.scratch[:0], binary.BigEndian.Uint64(scratch[:]), 10))
+		var bits [8]byte
+		copy(bits[8-len(cell):], cell)
+		return c.decode(strconv.AppendUint(c.reader.scratch[:0], binary.BigEndian.Uint64(bits[:]), 10))
 	case isBytes != (class == Bytes):
 		return errors.New("it is of another class")
 	case class == Integer && c.Base == frame.Float:

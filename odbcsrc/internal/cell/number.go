@@ -14,6 +14,9 @@ import (
 // RealDigits is how many digits of any decimal a 64-bit float keeps.
 const RealDigits = 15
 
+// wordDigits is how many digits always fit an int64.
+const wordDigits = 18
+
 var (
 	errNumber   = errors.New("it is not a number")
 	errFraction = errors.New("it has too many digits after the point")
@@ -84,7 +87,16 @@ func WholeDigits(text string) (digits int, ok bool) {
 }
 
 func parseDecimal(text []byte, precision, scale int) (decimal128.Num, error) {
-	const wordDigits = 18
+	// Most have just the digits of their scale after the point, and fit a word.
+	s := scanner{text: text}
+	if room := min(precision, wordDigits) - scale; scale > 0 && room > 0 {
+		sign, whole := s.sign(), s.digits(1, room)
+		if s.expect('.'); !s.failed {
+			if fraction := s.digits(scale, scale); s.done() {
+				return decimal128.FromI64(sign * (whole*int64(decimal128.GetScaleMultiplier(scale).LowBits()) + fraction)), nil
+			}
+		}
+	}
 	var unscaled decimal128.Num
 	n, err := parseNumber(text)
 	if err == nil {
@@ -122,7 +134,8 @@ func parseDecimal(text []byte, precision, scale int) (decimal128.Num, error) {
 }
 
 func parseInt(text []byte) (int64, error) {
-	if n, err := strconv.ParseInt(string(text), 10, 64); err == nil {
+	s := scanner{text: text}
+	if n := s.sign() * s.digits(1, wordDigits); s.done() {
 		return n, nil
 	}
 	n, err := parseDecimal(text, frame.MaxPrecision, 0)
@@ -144,7 +157,7 @@ func parseUint(text []byte) (uint64, error) {
 func parseFloat(text []byte, bits int) (float64, error) {
 	f, err := strconv.ParseFloat(string(text), bits)
 	switch {
-	case errors.Is(err, strconv.ErrRange):
+	case err != nil && errors.Is(err, strconv.ErrRange):
 		return 0, errRange
 	case err != nil || len(text) > 2 && (text[1]|0x20 == 'x' || text[2]|0x20 == 'x'): // Go's hexadecimal form
 		return 0, errNumber
@@ -216,13 +229,13 @@ func (s *scanner) run() (digits []byte) {
 
 // digits takes a number of least to most digits.
 func (s *scanner) digits(least, most int) (n int64) {
-	digits := s.run()
-	if len(digits) < least || len(digits) > most {
+	count := 0
+	for ; count < len(s.text) && s.text[count]-'0' <= 9; count++ {
+		n = n*10 + int64(s.text[count]-'0')
+	}
+	if s.text = s.text[count:]; count < least || count > most {
 		s.failed = true
 		return 0
-	}
-	for _, digit := range digits {
-		n = n*10 + int64(digit-'0')
 	}
 	return n
 }

@@ -33,8 +33,9 @@ type moment struct {
 
 // parseMoment reads "2006-01-02 15:04:05.999999999+07:00 BC", of which all after the date may be left out.
 func parseMoment(text []byte, maxYear int64) (m moment, err error) {
-	text, bc := bytes.CutSuffix(bytes.TrimSpace(text), []byte(" BC"))
+	text, bc := bytes.CutSuffix(text, []byte(" BC"))
 	s := scanner{text: text}
+	s.skip(' ') // where Oracle has no sign to write
 	year := s.sign() * s.digits(4, 7)
 	s.expect('-')
 	month := s.digits(2, 2)
@@ -44,7 +45,7 @@ func parseMoment(text []byte, maxYear int64) (m moment, err error) {
 		year = 1 - year
 	}
 	date := time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC)
-	if s.failed || month < 1 || month > 12 || int64(date.Day()) != day {
+	if s.failed || month < 1 || month > 12 || day < 1 || day > 28 && int64(date.Day()) != day {
 		return m, errDate
 	}
 	if max(year, -year) > maxYear {
