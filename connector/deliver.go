@@ -59,7 +59,7 @@ func (s spooled) open(ctx context.Context, plan frame.Plan) (spool frame.Spool, 
 
 // unfinishedFilling finds a load that stopped before its spool was full, and so before the target knew of it.
 func (s spooled) unfinishedFilling(ctx context.Context, wanted frame.Plan) (plan frame.Plan, found bool, err error) {
-	if asks := s.target.Traits().Spool; asks == nil || !asks(wanted) {
+	if !wantsSpool(s.target.Traits(), wanted) {
 		return plan, false, nil
 	}
 	spool, err := s.openSpool(ctx, s.nameFor(wanted))

@@ -172,5 +172,10 @@ func renameChunk(chunk frame.Chunk, names map[string]string) frame.Chunk {
 	for i, reject := range chunk.Rejects {
 		chunk.Rejects[i].Frame = names[reject.Frame]
 	}
+	skipped := map[string]int64{}
+	for name, rows := range chunk.Skipped {
+		skipped[names[name]] = rows
+	}
+	chunk.Skipped = skipped
 	return chunk
 }

@@ -28,10 +28,15 @@ func ThroughSpool(target frame.Sink, open frame.OpenSpool) frame.Sink {
 	return spooled{target, s}
 }
 
+// wantsSpool reports whether a target asks for a spool, or needs one to merge the plan's rows.
+func wantsSpool(target frame.Traits, plan frame.Plan) bool {
+	return target.Spool != nil && target.Spool(plan) || plan.Merging() && !target.Merges
+}
+
 // spoolIfAsked puts the spool before a target that asks for it, unless the source
 // has settled its rows already.
 func (t *transfer) spoolIfAsked() {
-	if asks := t.target.Traits().Spool; asks == nil || !asks(t.plan) {
+	if !wantsSpool(t.target.Traits(), t.plan) {
 		return
 	}
 	source, ok := t.source.(frame.SettledSource)
@@ -60,7 +65,7 @@ type spooled struct {
 // Traits claims Atomic, as nothing reaches the target before Commit, whose error says what stands.
 func (s spooled) Traits() frame.Traits {
 	traits := s.target.Traits()
-	traits.Atomic, traits.Positions, traits.Spool = true, false, nil
+	traits.Atomic, traits.Positions, traits.Merges, traits.Spool = true, false, true, nil
 	return traits
 }
 
@@ -99,6 +104,9 @@ func spoolPlan(plan frame.Plan) frame.Plan {
 	}
 	for i, f := range own.Frames {
 		if !plan.EndsWithin(f) {
+			if f.Partial {
+				f.Key = f.Identity()
+			}
 			f.Kind, f.Type, f.Match, f.Source, f.Target = frame.Table, "", nil, frame.End{}, frame.End{}
 			own.Frames[i] = f
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -151,6 +152,10 @@ func (t *transfer) fit(ctx context.Context, schemas Schemas) (err error) {
 		t.plan.OnMissing = frame.MissingCreate
 	}
 	t.spoolIfAsked()
+	if t.plan.Merging() && !t.target.Traits().Merges {
+		return frame.Errorf(frame.ErrUsage, "%s cannot merge a model's vertices by itself: give the transfer a Spool", t.target.Traits().Name)
+	}
+	t.askForIndexes()
 	if t.plan, err = t.target.Fit(ctx, t.plan); err != nil {
 		return err
 	}
@@ -158,9 +163,23 @@ func (t *transfer) fit(ctx context.Context, schemas Schemas) (err error) {
 	return nil
 }
 
+// askForIndexes passes on the indexes that the source's frames ask for.
+func (t *transfer) askForIndexes() {
+	target := t.target.Traits()
+	for _, f := range t.plan.Frames {
+		for _, index := range f.Indexes {
+			if !target.Graph && !target.Indexes {
+				t.plan.Notes = append(t.plan.Notes, fmt.Sprintf("%s is not built in %s", index, target.Name))
+			} else if !slices.ContainsFunc(t.plan.Indexes, index.Covers) {
+				t.plan.Indexes = append(t.plan.Indexes, index)
+			}
+		}
+	}
+}
+
 // follow takes note of the names and the risks of the fitted plan.
 func (t *transfer) follow() {
-	t.names = map[string]string{}
+	t.names, t.rejects.frames = map[string]string{}, t.plan.Frames
 	for i, f := range t.scan.Frames {
 		t.names[f.Name] = t.plan.Frames[i].Name
 	}

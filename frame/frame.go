@@ -38,6 +38,8 @@ const (
 	EndKey Role = "end"
 	// Labels holds all of a vertex's labels, sorted.
 	Labels Role = "labels"
+	// Record holds a row's JSON document whole. Only [RecordSource.Records] gives one.
+	Record Role = "record"
 	// Nanos is a companion: the 1 to 999 nanoseconds past the value's last
 	// microsecond, or null for none.
 	Nanos Role = "nanos"
@@ -129,6 +131,17 @@ type Frame struct {
 	References []Reference `json:"references,omitempty"`
 	// View marks a database's view, which is selected only by name.
 	View bool `json:"view,omitempty"`
+	// Partial says that several rows may describe one vertex or edge, each in part.
+	// Rows with the same [Frame.Identity] merge: each property takes its last value
+	// that is not null, in the order of LatestBy, then of [Chunk.Rank], then of the
+	// part's rows. Nor does a null erase what the target holds.
+	Partial bool `json:"partial,omitempty"`
+	// LatestBy is the property that tells which of two such rows is the later.
+	LatestBy string `json:"latest_by,omitempty"`
+	// Indexes are those that the source would like the target to have.
+	Indexes []Index `json:"indexes,omitempty"`
+	// Nested has the types of fields within a table's JSON, by path, where they are known.
+	Nested map[string][]Type `json:"nested,omitempty"`
 	// Notes explain the frame's shape to the user.
 	Notes []string `json:"notes,omitempty"`
 	// Spec is the source's own note on how to read the frame. It holds no secret.
@@ -138,6 +151,7 @@ type Frame struct {
 // Definition is the frame without what only one transfer needs.
 func (f Frame) Definition() Frame {
 	f.Rows, f.Bytes, f.Unique, f.References, f.View, f.Notes, f.Spec = 0, 0, nil, nil, false, nil, nil
+	f.Partial, f.LatestBy, f.Indexes, f.Nested = false, "", nil, nil
 	return f
 }
 

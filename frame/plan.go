@@ -91,8 +91,8 @@ func (p Plan) Check(target Traits, existing ...Frame) error {
 		return Errorf(ErrUsage, "no mode named %q: there are %v", p.Mode, Modes)
 	case !slices.Contains(target.Modes, p.Mode):
 		return Errorf(ErrUnsupported, "%s has no %s mode: it has %v", target.Name, p.Mode, target.Modes)
-	case !target.Graph && (len(p.Indexes) > 0 || p.KeepIDs):
-		return Errorf(ErrUnsupported, "--index and --keep-ids are for Neo4j, and not for %s", target.Name)
+	case !target.Graph && (len(p.Indexes) > 0 && !target.Indexes || p.KeepIDs):
+		return Errorf(ErrUnsupported, "--keep-ids is for Neo4j, and --index for Neo4j and the store, not for %s", target.Name)
 	case p.OnDuplicate != "" && !slices.Contains(DuplicatePolicies, p.OnDuplicate):
 		return Errorf(ErrUsage, "no policy for duplicates named %q: there are %v", p.OnDuplicate, DuplicatePolicies)
 	case p.OnMissing != "" && !slices.Contains(MissingPolicies, p.OnMissing):
@@ -116,7 +116,7 @@ func (p Plan) checkIdentity(f Frame) error {
 			return Errorf(ErrUsage, "frame %q cannot join %q from another load: ids mean something within one load only", f.Name, end.Frame)
 		}
 	}
-	known := len(f.Match) > 0 || len(f.Key) > 0 && !f.KeyedByID() || f.Kind == Edge && p.Mode == Upsert
+	known := len(f.Match) > 0 || len(f.Key) > 0 && !f.KeyedByID() || f.Kind == Edge && (p.Mode == Upsert || f.Partial)
 	if p.Mode.Merges() && !known {
 		return Errorf(ErrUsage, "%s needs a key to know the rows of %q by: add --key %s=PROPERTY", p.Mode, f.Name, f.Name)
 	}

@@ -33,6 +33,11 @@ type Traits struct {
 	Positions bool
 	// Graph says that the target holds nodes and relationships, and no frames.
 	Graph bool
+	// Indexes says that the target builds [Plan.Indexes], as any with Graph does.
+	Indexes bool
+	// Merges says that the target merges the rows of [Frame.Partial] frames, and takes
+	// edges before their vertices. For any other, a [Spool] does that.
+	Merges bool
 	// Risk tells whether the target may change values of a column. Nil says that it holds everything.
 	Risk func(Column) (Risk, bool)
 	// Spool tells whether the target wants a plan's rows to pass through a [Spool],
@@ -129,6 +134,9 @@ func (c Cursor) After(chunk Chunk) Cursor {
 	}
 	for _, r := range chunk.Rejects {
 		counts.Add(r.Frame, Counts{Produced: 1, Rejected: 1})
+	}
+	for name, rows := range chunk.Skipped {
+		counts.Add(name, Counts{Produced: rows, Skipped: rows})
 	}
 	return Cursor{Part: c.Part, Claim: c.Claim, Chunks: c.Chunks + 1, Position: chunk.Next, Done: chunk.Last, Counts: counts}
 }

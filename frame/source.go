@@ -71,6 +71,8 @@ type Position []byte
 type Batch struct {
 	Frame string
 	Rows  arrow.RecordBatch
+	// Origin, if it is set, gives a row's [Reject.Origin].
+	Origin func(row int) string
 }
 
 // Reject is a row that was set aside.
@@ -81,6 +83,10 @@ type Reject struct {
 	Reason string
 	// Row holds the whole row, by field.
 	Row map[string]any
+	// Text is the row as it was written, if it could not be read into fields.
+	Text string
+	// Input is the table that the row is of, if a model was to make the frame's rows from it.
+	Input *Frame
 }
 
 // Chunk is the unit that a target stores whole or not at all.
@@ -88,6 +94,10 @@ type Chunk struct {
 	Batches []Batch
 	// Rejects are rows that the source could not put in a batch.
 	Rejects []Reject
+	// Skipped counts, by frame, the rows that the source left out by a rule, such as a model's for null keys.
+	Skipped map[string]int64
+	// Rank is the place of the chunk's part in the input, for [Frame.Partial]. It is below 2^23.
+	Rank int64
 	// Next is where the part goes on. Nil says that it cannot be taken up from here.
 	Next Position
 	// Last marks the end of the part. The connector sets it; sources need not.

@@ -12,7 +12,7 @@ import (
 
 // Traits says that the store has every mode and holds every value.
 func (s *Store) Traits() frame.Traits {
-	return frame.Traits{Name: "the store", Modes: frame.Modes, Atomic: true, Positions: true}
+	return frame.Traits{Name: "the store", Modes: frame.Modes, Atomic: true, Positions: true, Indexes: true, Merges: true}
 }
 
 // Fit names a plan's frames as the store will, and refuses a plan that its frames rule out.
@@ -21,6 +21,9 @@ func (s *Store) Fit(ctx context.Context, plan frame.Plan) (frame.Plan, error) {
 	err := s.read(ctx, func(conn *duck.Conn) error {
 		c, err := s.catalog(ctx, conn, plan.Namespace)
 		if err != nil {
+			return err
+		}
+		if plan.Indexes, err = frame.ResolveIndexes(plan.Indexes, plan.Frames); err != nil {
 			return err
 		}
 		plan.Frames = arrange.Named(plan, naming, c.frames)

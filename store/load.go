@@ -94,7 +94,7 @@ func (l *load) create(ctx context.Context, conn *duck.Conn) error {
 	}
 	statements := []string{"CREATE SCHEMA IF NOT EXISTS " + duck.Name(s.database, l.plan.Namespace)}
 	for _, f := range l.plan.Frames {
-		statements = append(statements, createTable(l.staged(f.Name), f.Columns))
+		statements = append(statements, createTable(l.staged(f.Name), stagedColumns(f)))
 	}
 	return conn.Script(ctx, statements...)
 }
@@ -139,7 +139,7 @@ func (l *load) Write(ctx context.Context, at frame.Cursor, chunk frame.Chunk) (f
 			if err := l.plan.Frames[i].CheckBatch(batch.Rows); err != nil {
 				return err
 			}
-			if err := conn.Append(l.store.database, l.plan.Namespace, l.stagingName(i), batch.Rows); err != nil {
+			if err := l.stage(conn, i, batch.Rows, chunk.Rank); err != nil {
 				return fmt.Errorf("frame %q: %w", batch.Frame, err)
 			}
 		}
@@ -162,6 +162,7 @@ func (l *load) Commit(ctx context.Context) (outcome frame.Outcome, err error) {
 	if err != nil {
 		return frame.Outcome{}, err
 	}
+	outcome.Notes = append(outcome.Notes, l.createIndexes(ctx)...)
 	return outcome, l.Close()
 }
 

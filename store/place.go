@@ -99,7 +99,7 @@ func (t target) assignments(mode frame.Mode) []string {
 		case c.Role == frame.Labels && mode == frame.Upsert:
 			assignments = append(assignments, fmt.Sprintf("%[1]s = list_sort(list_distinct(t.%[1]s || %[2]s))", name, incoming[i]))
 		case isEnd && mode == frame.Upsert, !isEnd && slices.Contains(carried, i):
-			assignments = append(assignments, name+" = "+incoming[i])
+			assignments = append(assignments, name+" = "+t.assigned(i))
 		}
 	}
 	return assignments

@@ -36,6 +36,8 @@ func (l *load) publish(ctx context.Context, conn *duck.Conn) (outcome frame.Outc
 	}
 	for _, step := range []func() error{
 		p.clearTheWay,
+		p.eachTarget(p.mergeRows, frame.Vertex, frame.Table, frame.Edge),
+		p.eachTarget(p.mergeMentions, frame.Vertex, frame.Edge),
 		p.eachTarget(p.rejectBadKeys, frame.Vertex, frame.Table),
 		p.settleMissingEnds,
 		p.renumber,

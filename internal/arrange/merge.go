@@ -50,6 +50,7 @@ func (m *Merge) findIdentity(mode frame.Mode) {
 	f := m.Loaded
 	naturalKey := len(f.Key) > 0 && !f.KeyedByID()
 	byMatch := len(f.Match) > 0 && (mode == frame.Update || mode.Keeps() && !naturalKey && (f.Kind != frame.Edge || mode == frame.Upsert))
+	byMatch = byMatch || f.Partial && f.Kind == frame.Edge && mode.Keeps() // such an edge is known by its ends
 	switch {
 	case byMatch:
 		fields := m.Result.Fields()

@@ -1,0 +1,242 @@
+package store
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/store/internal/duck"
+)
+
+// rankColumn has the rank of each staged row's chunk, in frames whose rows merge.
+var rankColumn = frame.Column{Name: "_graphferry_rank", Type: frame.Int.Type()}
+
+func stagedColumns(f frame.Frame) []frame.Column {
+	if f.Partial {
+		return append(slices.Clip(f.Columns), rankColumn)
+	}
+	return f.Columns
+}
+
+// stage appends a batch to a frame's staging table.
+func (l *load) stage(conn *duck.Conn, i int, rows arrow.RecordBatch, rank int64) error {
+	if f := l.plan.Frames[i]; f.Partial {
+		builder := array.NewInt64Builder(memory.DefaultAllocator)
+		defer builder.Release()
+		builder.AppendValues(slices.Repeat([]int64{rank}, int(rows.NumRows())), nil)
+		ranks := builder.NewArray()
+		defer ranks.Release()
+		rows = array.NewRecordBatch(frame.Frame{Columns: stagedColumns(f)}.Schema(), append(slices.Clip(rows.Columns()), ranks), rows.NumRows())
+		defer rows.Release()
+	}
+	return conn.Append(l.store.database, l.plan.Namespace, l.stagingName(i), rows)
+}
+
+// mergeRows leaves one staged row for each identity, in the order of their first rows.
+//
+// DuckDB cannot spill aggregates that hold text. So it aggregates only row
+// numbers, to pick the row that each field comes from, and then joins those rows
+// in: one join for all the fields that come from the last row, and one for each other.
+func (p *publication) mergeRows(t target) error {
+	f := t.Loaded
+	if !f.Partial {
+		return nil
+	}
+	m := merger{publication: p, target: t, picks: p.table(p.stagingName("picks"))}
+	for _, field := range f.Fields() {
+		if field.Role == frame.Value && len(m.ownColumns(field)) > 0 {
+			m.fields = append(m.fields, field)
+		}
+	}
+	if _, err := p.exec("CREATE TABLE %s AS %s", m.picks, m.pickRows()); err != nil {
+		return err
+	}
+	merged, err := duck.One[int64](p.ctx, p.conn, fmt.Sprintf("SELECT (SELECT count(*) FROM %s) - (SELECT count(*) FROM %s)", t.staged, m.picks))
+	if err != nil {
+		return err
+	}
+	p.counts.Add(f.Name, frame.Counts{Merged: merged})
+	p.edited[f.Name] = true
+	if err := m.assemble(); err != nil {
+		return err
+	}
+	return m.noteBare()
+}
+
+type merger struct {
+	*publication
+	target
+	picks string
+	// fields are those that have columns outside the identity.
+	fields frame.Fields
+}
+
+func (m merger) ownColumns(field frame.Field) (names []string) {
+	for _, variant := range field.Variants {
+		for _, i := range variant.Columns() {
+			if name := m.Loaded.Columns[i].Name; !slices.Contains(m.Loaded.Identity(), name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// hasValue is the condition that a field of a frame's row is not null.
+func hasValue(columns []string, field frame.Field) string {
+	return "(" + join(field.Variants, " OR ", func(_ int, v frame.Variant) string { return columns[v.Column] + " IS NOT NULL" }) + ")"
+}
+
+// recency lists what orders the rows of a frame by its LatestBy.
+func recency(columns []string, f frame.Frame, property string) []string {
+	field, ok := f.Fields().Property(property)
+	if !ok {
+		return nil
+	}
+	if v := field.Variants[0]; v.Nanos >= 0 {
+		return []string{columns[v.Column], "coalesce(" + columns[v.Nanos] + ", 0)"}
+	}
+	return []string{columns[field.Variants[0].Column]}
+}
+
+// pickRows is the query that has, for each identity, the place of its first row, its labels, and
+// the rowids of its last row and of the last that has each field.
+func (m merger) pickRows() string {
+	f := m.Loaded
+	columns, identity := columnsOf("s", f.ColumnNames()), columnsOf("s", f.Identity())
+	place := fmt.Sprintf("(s.%s << 40 | s.rowid)", duck.Name(rankColumn.Name))
+	order := place
+	if latest := recency(columns, f, f.LatestBy); latest != nil {
+		order = "row_number() OVER (ORDER BY " + join(latest, ", ", func(_ int, e string) string { return e + " NULLS FIRST" }) + ", " + place + ")"
+	}
+	keys := keyNames(len(identity))
+	inner := []string{"s.rowid AS id", place + " AS place", order + " AS turn", join(identity, ", ", func(i int, e string) string { return e + " AS " + keys[i] })}
+	outer := []string{commas(keys), "min(place) AS first", "arg_max(id, turn) AS last"}
+	for i, field := range m.fields {
+		inner = append(inner, fmt.Sprintf("%s AS has%d", hasValue(columns, field), i))
+		outer = append(outer, fmt.Sprintf("arg_max(id, CASE WHEN has%d THEN turn END) AS pick%[1]d", i))
+	}
+	if labels, vary := f.LabelsColumn(); vary {
+		for i, label := range slices.Sorted(slices.Values(f.Tags())) {
+			inner = append(inner, fmt.Sprintf("list_contains(s.%s, %s) AS in%d", duck.Name(labels.Name), duck.Literal(label), i))
+			outer = append(outer, fmt.Sprintf("bool_or(in%d) AS label%[1]d", i))
+		}
+	}
+	return fmt.Sprintf("SELECT %s FROM (SELECT %s FROM %s s) GROUP BY %s", commas(outer), commas(inner), m.staged, commas(keys))
+}
+
+// assemble puts the picked values in the place of the staged rows.
+func (m merger) assemble() error {
+	f, values := m.Loaded, map[string]string{}
+	for i, name := range f.Identity() {
+		values[name] = fmt.Sprint("p.k", i)
+	}
+	if labels, vary := f.LabelsColumn(); vary {
+		values[labels.Name] = "list_filter([" + join(slices.Sorted(slices.Values(f.Tags())), ", ", func(i int, label string) string {
+			return fmt.Sprintf("CASE WHEN p.label%d THEN %s END", i, duck.Literal(label))
+		}) + "], lambda label: label IS NOT NULL)"
+	}
+	rows, drops, fromLast := fmt.Sprintf("FROM %s p", m.picks), []string{"DROP TABLE " + m.picks}, false
+	var patches []string
+	for i, field := range m.fields {
+		earlier, err := duck.One[bool](m.ctx, m.conn, fmt.Sprintf("SELECT EXISTS (FROM %s WHERE pick%d <> last)", m.picks, i))
+		if err != nil {
+			return err
+		}
+		names := m.ownColumns(field)
+		for j, column := range columnsOf("s", names) {
+			values[names[j]] = column
+		}
+		if fromLast = fromLast || !earlier; !earlier {
+			continue
+		}
+		patch := m.publication.table(m.stagingName(fmt.Sprint("picked_", i)))
+		_, err = m.exec("CREATE TABLE %s AS SELECT %s FROM %s p LEFT JOIN %s s ON s.rowid = p.pick%d ORDER BY p.first", patch, commas(columnsOf("s", names)), m.picks, m.staged, i)
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			delete(values, name)
+		}
+		patches, drops = append(patches, " POSITIONAL JOIN "+patch), append(drops, "DROP TABLE "+patch)
+	}
+	if fromLast {
+		rows += " JOIN " + m.staged + " s ON s.rowid = p.last"
+	}
+	own := slices.DeleteFunc(f.ColumnNames(), func(name string) bool { return values[name] == "" })
+	statements := []string{fmt.Sprintf("CREATE OR REPLACE TABLE %s AS SELECT %s %s ORDER BY p.first", m.staged,
+		join(own, ", ", func(_ int, name string) string { return values[name] + " AS " + duck.Name(name) }), rows)}
+	if len(patches) > 0 {
+		statements = append(statements, fmt.Sprintf("CREATE OR REPLACE TABLE %[1]s AS SELECT %s FROM %[1]s%[3]s", m.staged,
+			join(f.Columns, ", ", func(_ int, c frame.Column) string { return duck.Name(c.Name) }), join(patches, "", func(_ int, e string) string { return e })))
+	}
+	return m.conn.Script(m.ctx, append(statements, drops...)...)
+}
+
+// noteBare counts the new vertices that have none of their frame's properties.
+func (m merger) noteBare() error {
+	f := m.Loaded
+	described := slices.DeleteFunc(slices.Clone(m.fields), func(field frame.Field) bool { return slices.Contains(f.Key, f.Columns[field.Variants[0].Column].Name) })
+	if f.Kind != frame.Vertex || len(described) == 0 {
+		return nil
+	}
+	bare := join(described, " AND ", func(_ int, field frame.Field) string {
+		return "NOT " + hasValue(columnsOf("s", f.ColumnNames()), field)
+	})
+	if m.target.table != "" {
+		bare += " AND NOT " + m.knownBy(m.Identity)
+	}
+	count, err := duck.One[int64](m.ctx, m.conn, "SELECT count(*) FROM "+m.staged+" s WHERE "+bare)
+	if count > 0 {
+		m.change.Notes = append(m.change.Notes, fmt.Sprintf("%d of the vertices of %q have just a key: no row of this load describes them", count, f.Name))
+	}
+	return err
+}
+
+// winner is the condition that a staged row's field replaces the store's, in a frame whose rows merge.
+func (t target) winner(field frame.Field) string {
+	incoming, present := project("s", t.Loaded, t.Result), project("t", t.Old, t.Result)
+	wins := hasValue(incoming, field)
+	if now, then := recency(incoming, t.Result, t.Loaded.LatestBy), recency(present, t.Result, t.Loaded.LatestBy); now != nil {
+		wins += fmt.Sprintf(" AND (NOT %s OR %s IS NULL OR %s IS NOT NULL AND row(%s) >= row(%s))", hasValue(present, field), then[0], now[0], commas(now), commas(then))
+	}
+	return wins
+}
+
+// assigned is the new value of a column of a row that a staged one matches.
+func (t target) assigned(column int) string {
+	incoming := project("s", t.Loaded, t.Result)[column]
+	for _, field := range t.Result.Fields() {
+		holds := func(v frame.Variant) bool { return slices.Contains(v.Columns(), column) }
+		if t.Loaded.Partial && field.Role == frame.Value && slices.ContainsFunc(field.Variants, holds) {
+			return fmt.Sprintf("CASE WHEN %s THEN %s ELSE t.%s END", t.winner(field), incoming, duck.Name(t.Result.Columns[column].Name))
+		}
+	}
+	return incoming
+}
+
+// mergeMentions takes out of an append the rows that only say again what the store has.
+func (p *publication) mergeMentions(t target) error {
+	if !t.Loaded.Partial || p.plan.Mode != frame.Append || t.table == "" || len(t.Identity) == 0 {
+		return nil
+	}
+	incoming, present, conditions := project("s", t.Loaded, t.Result), project("t", t.Old, t.Result), t.equalOn(t.Identity)
+	for _, field := range t.Result.Fields() {
+		var columns []int
+		for _, variant := range field.Variants {
+			columns = append(columns, variant.Columns()...)
+		}
+		if at := columns[0]; field.Role == frame.Labels {
+			conditions += fmt.Sprintf(" AND list_has_all(%s, %s)", present[at], incoming[at])
+		} else if field.Role == frame.Value {
+			conditions += fmt.Sprintf(" AND (NOT %s OR %s)", hasValue(incoming, field), same(pick(incoming, columns), pick(present, columns)))
+		}
+	}
+	merged, err := p.exec("DELETE FROM %[1]s WHERE rowid IN (SELECT s.rowid FROM %[1]s s JOIN %s t ON %s)", t.staged, t.table, conditions)
+	p.counts.Add(t.Loaded.Name, frame.Counts{Merged: merged})
+	return err
+}
