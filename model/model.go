@@ -1,0 +1,153 @@
+package model
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/jsonrows"
+	"github.com/graphferry/graphferry/internal/scalar"
+)
+
+// Model is a model file that has been parsed and checked. It never changes.
+type Model struct {
+	name    string
+	digest  string
+	inputs  []*input
+	indexes []index
+}
+
+// Tables lists the tables, files or topics that the model reads.
+func (m *Model) Tables() []string {
+	names := make([]string, len(m.inputs))
+	for i, in := range m.inputs {
+		names[i] = in.table
+	}
+	return names
+}
+
+// Only is the model with just the inputs of some tables.
+func (m *Model) Only(tables ...string) (*Model, error) {
+	for _, table := range tables {
+		if !slices.Contains(m.Tables(), table) {
+			return nil, frame.Unknown("input of "+m.name, table, m.Tables())
+		}
+	}
+	part := *m
+	part.inputs = slices.DeleteFunc(slices.Clone(m.inputs), func(in *input) bool { return !slices.Contains(tables, in.table) })
+	return &part, nil
+}
+
+type input struct {
+	at                place
+	table, sql, files string
+	where             *condition
+	// rules has the vertices, and then the edges.
+	rules []*rule
+}
+
+// rule makes a vertex or an edge of each row, or of each item of a row's lists.
+type rule struct {
+	at              place
+	name            string
+	key, properties []property
+	where           *condition
+	latestBy        string // a property
+	merge           bool
+	// reference says that the vertex must be described elsewhere, or its edges are rejected.
+	reference bool
+
+	labels []string
+
+	from, to *rule
+	// edgeType is the type of all the edges. With typeField, it is that of those whose value is not in types.
+	edgeType  string
+	typeField *ref
+	types     []typeCase
+}
+
+func (r *rule) isEdge() bool { return r.from != nil }
+
+type typeCase struct{ value, edgeType string }
+
+type property struct {
+	name string
+	*ref
+}
+
+// ref is a field that a rule reads, or a constant.
+type ref struct {
+	at       place
+	text     string
+	path     jsonrows.Path
+	constant any
+	optional bool
+	conversion
+}
+
+// conversion says how a field's values are read. The zero value takes them as they are.
+type conversion struct {
+	as     frame.Type
+	format scalar.Format
+	split  string
+}
+
+type index struct {
+	at         place
+	tag        string // a label or an edge type
+	properties []string
+}
+
+// refs lists the fields and constants that the input reads.
+func (in *input) refs() []*ref {
+	refs := in.where.refs()
+	for _, r := range in.rules {
+		for _, p := range slices.Concat(r.key, r.properties) {
+			refs = append(refs, p.ref)
+		}
+		if refs = append(refs, r.where.refs()...); r.typeField != nil {
+			refs = append(refs, r.typeField)
+		}
+	}
+	return refs
+}
+
+// place is a place in the model file.
+type place struct{ line, column int }
+
+// Mistake is something wrong at a place in a model file. It is of the kind [frame.ErrUsage].
+type Mistake struct {
+	File         string
+	Line, Column int
+	Problem      string
+}
+
+func (m *Mistake) Error() string {
+	return fmt.Sprintf("%s:%d:%d: %s", m.File, m.Line, m.Column, m.Problem)
+}
+
+func (m *Mistake) Unwrap() error { return frame.ErrUsage }
+
+// mistakes collects all that is wrong with a file, so that one run shows it.
+type mistakes struct {
+	file string
+	list []Mistake
+}
+
+func (m *mistakes) add(at place, format string, args ...any) {
+	const most = 20
+	if found := (Mistake{m.file, at.line, at.column, fmt.Sprintf(format, args...)}); len(m.list) < most && !slices.Contains(m.list, found) {
+		m.list = append(m.list, found)
+	}
+}
+
+func (m *mistakes) err() error {
+	slices.SortStableFunc(m.list, func(a, b Mistake) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
+	errs := make([]error, len(m.list))
+	for i := range m.list {
+		errs[i] = &m.list[i]
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,238 @@
+package model
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/frame/value"
+	"github.com/graphferry/graphferry/internal/jsonrows"
+)
+
+// rowReader works out the values of derived fields. It parses a row's JSON once for all of them.
+type rowReader struct {
+	rows      arrow.RecordBatch
+	documents []document // by column
+}
+
+type document struct {
+	jsonrows.Record
+	parsed int // one more than the row
+	root   jsonrows.Value
+	err    error
+}
+
+func newRowReader(rows arrow.RecordBatch) *rowReader {
+	return &rowReader{rows: rows, documents: make([]document, rows.NumCols())}
+}
+
+// root is the JSON in the column of a nested field.
+func (r *rowReader) root(f *field, row int) (jsonrows.Value, error) {
+	column := f.column.Variants[0].Column
+	d := &r.documents[column]
+	if d.parsed == row+1 {
+		return d.root, d.err
+	}
+	d.parsed, d.root, d.err = row+1, jsonrows.Value{}, nil
+	switch texts := r.rows.Column(column).(*array.String); {
+	case texts.IsNull(row):
+	case f.column.Role == frame.Record:
+		d.root, d.err = d.ParseObject(texts.Value(row))
+	default:
+		if d.root, d.err = d.Parse(texts.Value(row)); d.err != nil {
+			d.err = fmt.Errorf("%s: %w; for text such as a;b, give the field \"split\"", f.column.Name, d.err)
+		}
+	}
+	return d.root, d.err
+}
+
+func (r *rowReader) value(f *field, row int) (v any, err error) {
+	switch {
+	case f.constant != nil || len(f.column.Variants) == 0:
+		return f.constant, nil
+	case f.nested:
+		root, err := r.root(f, row)
+		if err != nil {
+			return nil, err
+		}
+		if v, err = root.Get(f.path(), f.fromJSON); err != nil {
+			return nil, fmt.Errorf("%s: %w", f.name, advise(err))
+		}
+		return v, nil
+	}
+	if v, err = f.column.Value(r.rows, row); err == nil && f.derived {
+		v, err = f.convert(v, len(f.lists), f.types[0])
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.name, advise(err))
+	}
+	return v, nil
+}
+
+// vector is the values of a field in one batch.
+type vector struct {
+	// variants index rows. A constant has one row for all.
+	variants []frame.Variant
+	rows     arrow.RecordBatch
+	constant bool
+	// failures say why rows have no value. They count only if a rule reads the field there.
+	failures map[int32]error
+}
+
+// readVectors gives the vector of each field. The caller releases their rows.
+func readVectors(mem memory.Allocator, fields []*field, rows arrow.RecordBatch) []vector {
+	vectors, builders, reader := make([]vector, len(fields)), make([]*frame.Builder, len(fields)), newRowReader(rows)
+	for i, f := range fields {
+		if f.derived && len(f.types) > 0 {
+			own := frame.Frame{Columns: f.columns(strconv.Itoa(i))}
+			vectors[i], builders[i] = vector{variants: own.Fields()[0].Variants, constant: f.constant != nil}, frame.NewBuilder(mem, own)
+		} else if rows.Retain(); f.derived {
+			vectors[i] = vector{rows: rows}
+		} else {
+			vectors[i] = vector{rows: rows, variants: f.column.Variants}
+		}
+	}
+	cell := make([]any, 1)
+	for row := range int(rows.NumRows()) {
+		for i, f := range fields {
+			if !f.derived || f.constant != nil && row > 0 {
+				continue
+			}
+			var err error
+			if cell[0], err = reader.value(f, row); builders[i] != nil {
+				err = appendOrNull(builders[i], f, cell, err)
+			}
+			if err != nil {
+				if vectors[i].failures == nil {
+					vectors[i].failures = map[int32]error{}
+				}
+				vectors[i].failures[int32(row)] = err
+			}
+		}
+	}
+	for i, builder := range builders {
+		if builder != nil {
+			vectors[i].rows = builder.Batch()
+			builder.Release()
+		}
+	}
+	return vectors
+}
+
+func appendOrNull(builder *frame.Builder, f *field, cell []any, failure error) error {
+	if failure == nil {
+		if failure = builder.Append(cell); failure == nil {
+			return nil
+		}
+		_, cause, _ := strings.Cut(failure.Error(), ": ")
+		failure = fmt.Errorf("%s: %s", f.name, cause)
+	}
+	_ = builder.Append([]any{nil}) // null fits every type
+	return failure
+}
+
+// item is a row, and a place in each of the lists that a rule fans out over.
+type item struct {
+	row int32
+	at  [maxLists]int32
+}
+
+// use is a field as one rule reads it.
+type use struct {
+	field int
+	// lists gives, for each of the field's lists that the rule fans out over, its place in [item.at].
+	lists []int
+}
+
+// find follows an item into one of the vector's columns. The index is -1 for null.
+func (v *vector) find(column int, lists []int, it item) (arrow.Array, int) {
+	values, i := v.rows.Column(column), int(it.row)
+	if v.constant {
+		i = 0
+	}
+	for _, place := range lists {
+		list := values.(*array.List)
+		start, end := list.ValueOffsets(i)
+		if list.IsNull(i) || start+int64(it.at[place]) >= end {
+			return nil, -1
+		}
+		values, i = list.ListValues(), int(start)+int(it.at[place])
+	}
+	if values.IsNull(i) {
+		return nil, -1
+	}
+	return values, i
+}
+
+// cell finds the variant that has an item's value.
+func (v *vector) cell(lists []int, it item) (arrow.Array, int) {
+	for _, variant := range v.variants {
+		if values, i := v.find(variant.Column, lists, it); i >= 0 {
+			return values, i
+		}
+	}
+	return nil, -1
+}
+
+// value is an item's whole value.
+func (v *vector) value(lists []int, it item) any {
+	if len(v.variants) == 1 && v.variants[0].Type.Companions() == nil && v.variants[0].Type.Base != frame.JSON {
+		if values, i := v.cell(lists, it); i >= 0 {
+			return value.At(values, i)
+		}
+		return nil
+	}
+	if v.constant {
+		it.row = 0
+	}
+	whole, _ := frame.Field{Variants: v.variants}.Value(v.rows, int(it.row)) // a zone that does not open gives null here, and fails in the target
+	for _, place := range lists {
+		list, _ := whole.([]any)
+		if int(it.at[place]) >= len(list) {
+			return nil
+		}
+		whole = list[it.at[place]]
+	}
+	return whole
+}
+
+// sizeOf is about the bytes of some of a column's values.
+func sizeOf(values arrow.Array, from, to int) int {
+	if from == to {
+		return 0
+	}
+	switch values := values.(type) {
+	case *array.String:
+		return 4*(to-from) + int(values.ValueOffsets()[to]-values.ValueOffsets()[from])
+	case *array.Binary:
+		return 4*(to-from) + int(values.ValueOffsets()[to]-values.ValueOffsets()[from])
+	case *array.List:
+		start, _ := values.ValueOffsets(from)
+		_, end := values.ValueOffsets(to - 1)
+		return 4*(to-from) + sizeOf(values.ListValues(), int(start), int(end))
+	}
+	return 8 * (to - from)
+}
+
+// appendFrom copies one value to a builder of its type.
+func appendFrom(builder array.Builder, values arrow.Array, i int) {
+	switch values := values.(type) {
+	case nil:
+		builder.AppendNull()
+	case *array.String:
+		builder.(*array.StringBuilder).Append(values.Value(i))
+	case *array.Int64:
+		builder.(*array.Int64Builder).Append(values.Value(i))
+	case *array.Float64:
+		builder.(*array.Float64Builder).Append(values.Value(i))
+	case *array.Timestamp:
+		builder.(*array.TimestampBuilder).Append(values.Value(i))
+	default:
+		value.Append(builder, value.At(values, i))
+	}
+}

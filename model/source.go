@@ -1,0 +1,260 @@
+package model
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/scalar"
+)
+
+// The batches that a survey reads, and the rows that it reads for an estimate.
+const (
+	surveyRows  = 10_000
+	surveyBytes = 4 << 20
+)
+
+// Source is the graph that a model makes of another source's rows. Its parts hold
+// vertices and edges alike, and its vertices are not yet merged: a target that
+// lacks [frame.Traits.Merges] needs a spool.
+type Source struct {
+	model *Model
+	rows  frame.Source
+
+	// The last scan's binding, which all its parts share.
+	mu    sync.Mutex
+	spec  []byte
+	bound *binding
+}
+
+// Source applies the model to a source of tables.
+func (m *Model) Source(rows frame.Source) *Source { return &Source{model: m, rows: rows} }
+
+// reading is the Spec of the first frame: all that any process needs to read any part.
+type reading struct {
+	Inputs     []string          `json:"inputs"`
+	Selections []frame.Selection `json:"selections"`
+	Shape      Shape             `json:"shape"`
+}
+
+type binding struct {
+	reading
+	*Mapping
+}
+
+// Name is the name of the rows' source.
+func (s *Source) Name() string { return "model of " + s.rows.Name() }
+
+// Frames checks the model against its rows, and describes the graph. It reads the
+// rows if it must, to find the types of fields in JSON. The selection may name
+// some of the model's inputs as its tables, and ask for a sample of each.
+func (s *Source) Frames(ctx context.Context, sel frame.Selection) ([]frame.Frame, error) {
+	b, err := s.bind(ctx, sel)
+	if err != nil {
+		return nil, err
+	}
+	frames := b.Frames()
+	for _, in := range b.inputs {
+		for _, r := range in.rules {
+			if r.typeField == nil && !r.reference && len(r.fans) == 0 {
+				frames[r.fallback.frame].Rows += in.table.Rows
+			}
+		}
+		frames[0].Notes = append(slices.Clip(frames[0].Notes), in.table.Notes...)
+	}
+	frames[0].Spec, err = json.Marshal(b.reading)
+	return frames, err
+}
+
+func (s *Source) bind(ctx context.Context, sel frame.Selection) (_ *binding, err error) {
+	m, rest := s.model, sel
+	rest.Namespace, rest.Tables, rest.Sample, rest.Estimate = "", nil, 0, false
+	if text, _ := json.Marshal(rest); string(text) != "{}" { // a selection always encodes
+		return nil, frame.Errorf(frame.ErrUsage, "a model selects by itself: give its inputs \"sql\" or \"where\". Only --tables, for some of its inputs, and --sample go with it")
+	}
+	if len(sel.Tables) > 0 {
+		if m, err = m.Only(sel.Tables...); err != nil {
+			return nil, err
+		}
+	}
+	b := &binding{reading: reading{Inputs: m.Tables()}}
+	tables, wrong := make([]frame.Frame, len(m.inputs)), mistakes{file: m.name}
+	for i, in := range m.inputs {
+		own := frame.Selection{Namespace: sel.Namespace, Sample: sel.Sample, Estimate: sel.Estimate}
+		if tables[i], err = s.table(ctx, in, &own); errors.Is(err, frame.ErrNotFound) || errors.Is(err, frame.ErrUnsupported) {
+			wrong.add(in.at, "%s", err)
+		} else if err != nil {
+			return nil, fmt.Errorf("input %q: %w", in.table, err)
+		}
+		own.Estimate = false
+		b.Selections = append(b.Selections, own)
+	}
+	if err := wrong.err(); err != nil {
+		return nil, err
+	}
+	if b.Shape, err = s.survey(ctx, m, tables, b.Selections, sel); err != nil {
+		return nil, err
+	}
+	b.Mapping, err = m.Mapping(b.Shape)
+	return b, err
+}
+
+// table describes an input's rows, and completes the selection that reads them.
+func (s *Source) table(ctx context.Context, in *input, sel *frame.Selection) (frame.Frame, error) {
+	records, loose := s.rows.(frame.RecordSource)
+	switch {
+	case in.sql != "":
+		sel.Query = frame.Query{Language: frame.SQL, Text: in.sql}
+	case loose:
+		return records.Records(ctx, frame.Request{
+			Table: in.table, Files: in.files, Only: len(s.model.inputs) == 1, Columns: in.columns(), Sample: sel.Sample, Estimate: sel.Estimate,
+		})
+	case in.files != "":
+		return frame.Frame{}, frame.Errorf(frame.ErrUnsupported, "\"files\" needs a folder to read from")
+	default:
+		sel.Tables = []string{in.table}
+	}
+	frames, err := s.rows.Frames(ctx, *sel)
+	if err == nil && len(frames) != 1 {
+		err = frame.Errorf(frame.ErrUnsupported, "%q is not one table", in.table)
+	}
+	if err != nil {
+		return frame.Frame{}, err
+	}
+	return frames[0], nil
+}
+
+// columns names the columns that the input may read. Where the model has its own way to read one, it wants the text.
+func (in *input) columns() map[string]frame.Type {
+	columns := map[string]frame.Type{}
+	for _, r := range in.refs() {
+		for length, name := range columnNames(r.path) {
+			t := r.as
+			earlier := columns[name]
+			if length+1 < len(r.path) || r.split != "" || r.format != (scalar.Format{}) || t.Base != "" && earlier.Base != "" && earlier != t {
+				t = frame.Text.Type()
+			}
+			columns[name] = cmp.Or(t, earlier)
+		}
+	}
+	return columns
+}
+
+func (s *Source) survey(ctx context.Context, m *Model, tables []frame.Frame, selections []frame.Selection, sel frame.Selection) (Shape, error) {
+	survey, err := m.Survey(tables)
+	if err != nil {
+		return Shape{}, err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	workers := min(runtime.GOMAXPROCS(0), 8)
+	var mu sync.Mutex
+	whole, slots := sel.Sample == 0, make(chan struct{}, workers)
+	for i := range tables {
+		if !survey.Wants(i) {
+			continue
+		}
+		group.Go(func() error {
+			rows, scan := int64(0), frame.Scan{Selection: selections[i], Frames: tables[i : i+1], BatchRows: surveyRows, BatchBytes: surveyBytes, Parallel: 1}
+			for batch, err := range batchesOf(ctx, s.rows, scan) {
+				if err != nil {
+					return err
+				}
+				if sel.Estimate && rows >= surveyRows {
+					mu.Lock()
+					defer mu.Unlock()
+					whole = false
+					return nil
+				}
+				rows += batch.Rows.NumRows()
+				slots <- struct{}{}
+				batch.Rows.Retain()
+				group.Go(func() error {
+					survey.Add(i, batch)
+					batch.Rows.Release()
+					<-slots
+					return nil
+				})
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return Shape{}, err
+	}
+	return survey.Shape(whole)
+}
+
+// batchesOf reads a scan's parts in turn, and ignores its rejects.
+func batchesOf(ctx context.Context, source frame.Source, scan frame.Scan) iter.Seq2[frame.Batch, error] {
+	return frame.Stream(func(emit func(frame.Batch) error) error {
+		parts, err := source.Split(ctx, scan)
+		if err != nil {
+			return err
+		}
+		for _, part := range parts {
+			for chunk, err := range source.Read(ctx, scan, part, nil) {
+				for i := 0; i < len(chunk.Batches) && err == nil; i++ {
+					err = emit(chunk.Batches[i])
+				}
+				if err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// binding finds the mapping that a scan's frames were made with.
+func (s *Source) binding(scan frame.Scan) (*binding, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(scan.Frames) == 0 {
+		return nil, frame.Errorf(frame.ErrUsage, "the scan is not of a model")
+	}
+	if s.bound != nil && bytes.Equal(s.spec, scan.Frames[0].Spec) {
+		return s.bound, nil
+	}
+	b := &binding{}
+	if err := json.Unmarshal(scan.Frames[0].Spec, &b.reading); err != nil {
+		return nil, err
+	}
+	m, err := s.model.Only(b.Inputs...)
+	if err == nil {
+		b.Mapping, err = m.Mapping(b.Shape)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.spec, s.bound = scan.Frames[0].Spec, b
+	return b, nil
+}
+
+// scanOf is the scan of one input's rows.
+func (b *binding) scanOf(input int, scan frame.Scan) frame.Scan {
+	scan.Selection, scan.Frames = b.Selections[input], b.Shape.Tables[input:input+1]
+	return scan
+}
+
+// Version changes with the model's text, and with the rows if their source can tell.
+func (s *Source) Version(ctx context.Context, scan frame.Scan) (string, error) {
+	b, err := s.binding(scan)
+	version := s.model.digest
+	versioned, ok := s.rows.(frame.VersionedSource)
+	for i := 0; ok && err == nil && i < len(b.inputs); i++ {
+		var own string
+		own, err = versioned.Version(ctx, b.scanOf(i, scan))
+		version += " " + own
+	}
+	return version, err
+}

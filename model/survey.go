@@ -1,0 +1,202 @@
+package model
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/jsonrows"
+	"github.com/graphferry/graphferry/internal/scalar"
+)
+
+// MaxEdgeTypes is the most types that one field gives to edges, if the model does not list them.
+const MaxEdgeTypes = 1000
+
+// Shape is all that a [Mapping] needs to know of its rows. It is plain data, to
+// store with a load or a stream, so that each run makes the same frames.
+type Shape struct {
+	// Tables has one table for each of the model's inputs, with [frame.Frame.Nested] filled in.
+	Tables []frame.Frame `json:"tables"`
+	// Facts has, for each table, what else was learned of its fields.
+	Facts []map[string]Facts `json:"facts"`
+}
+
+// Facts is what a survey learned of one field, besides its types.
+type Facts struct {
+	Needs scalar.Needs `json:"needs,omitzero"`
+	// Values are those of a field that gives edges their types.
+	Values []string `json:"values,omitempty"`
+}
+
+// Survey learns from rows what a model leaves open: the types of fields in JSON, and the types of edges.
+type Survey struct {
+	model  *Model
+	tables []frame.Frame
+
+	mu     sync.Mutex
+	probes [][]*probe // by input
+}
+
+// probe watches one field.
+type probe struct {
+	*field
+	ref *ref
+	// collects says that the field's values are edge types.
+	collects bool
+	findings
+}
+
+type findings struct {
+	profile jsonrows.Profile
+	search  jsonrows.Search
+	seen    scalar.Needs
+	values  map[string]bool
+}
+
+// Survey checks the model against a table for each of its inputs, in order.
+func (m *Model) Survey(tables []frame.Frame) (*Survey, error) {
+	if len(tables) != len(m.inputs) {
+		return nil, frame.Errorf(frame.ErrUsage, "%s has %d inputs, not %d", m.name, len(m.inputs), len(tables))
+	}
+	s, wrong := &Survey{model: m, tables: tables, probes: make([][]*probe, len(tables))}, mistakes{file: m.name}
+	for i, in := range m.inputs {
+		known := map[string]*probe{}
+		for _, r := range in.refs() {
+			if r.constant != nil {
+				continue
+			}
+			o, err := locate(tables[i], r)
+			if err != nil {
+				wrong.add(r.at, "%s", err)
+				continue
+			}
+			collects := slices.ContainsFunc(in.rules, func(rule *rule) bool { return rule.typeField == r && rule.types == nil })
+			p := known[r.signature()]
+			if f := newField(r, o); p == nil && (o.nested || collects || f.derived && f.as.Companions() != nil) {
+				p = &probe{field: f, ref: r}
+				known[r.signature()], s.probes[i] = p, append(s.probes[i], p)
+			}
+			if collects {
+				p.collects = true
+			}
+		}
+	}
+	return s, wrong.err()
+}
+
+// Wants reports whether the survey has anything to learn from the rows of an input.
+func (s *Survey) Wants(input int) bool { return len(s.probes[input]) > 0 }
+
+// Add learns from some rows of an input. Calls may overlap. Bad rows teach nothing; a mapping rejects them.
+func (s *Survey) Add(input int, rows frame.Batch) {
+	probes, reader := s.probes[input], newRowReader(rows.Rows)
+	found := make([]findings, len(probes))
+	for row := range int(rows.Rows.NumRows()) {
+		for i, p := range probes {
+			p.watch(&found[i], reader, row)
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, p := range probes {
+		p.profile.Merge(&found[i].profile)
+		p.search.Merge(found[i].search)
+		p.seen = p.seen.Plus(found[i].seen)
+		for text := range found[i].values {
+			p.collect(text)
+		}
+	}
+}
+
+func (p *probe) watch(found *findings, reader *rowReader, row int) {
+	if p.nested {
+		root, _ := reader.root(p.field, row)
+		if found.search.Add(root, p.path()); p.as.Base == "" {
+			_, _ = root.Get(p.within, func(v jsonrows.Value) (any, error) { found.profile.Add(v); return nil, nil })
+		}
+	}
+	if p.collects {
+		v, _ := reader.value(p.field, row)
+		found.collect(v)
+	} else if p.as.Companions() != nil {
+		v, _ := reader.value(p.field, row)
+		found.seen.Add(v)
+	}
+}
+
+func (f *findings) collect(v any) {
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			f.collect(item)
+		}
+	case string:
+		if f.values == nil {
+			f.values = map[string]bool{}
+		}
+		if v != "" && !f.values[v] && len(f.values) <= MaxEdgeTypes {
+			f.values[strings.Clone(v)] = true
+		}
+	}
+}
+
+// Shape is what the survey has learned. Whole says that it saw every row: then a
+// field that none has is a mistake. If not, a field that had no value is text, and
+// later rows that do not fit are rejected.
+func (s *Survey) Shape(whole bool) (Shape, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	shape, wrong := Shape{Tables: slices.Clone(s.tables)}, mistakes{file: s.model.name}
+	for i, probes := range s.probes {
+		table, facts := &shape.Tables[i], map[string]Facts{}
+		table.Nested = map[string][]frame.Type{}
+		maps.Copy(table.Nested, s.tables[i].Nested)
+		for _, p := range probes {
+			path := p.ref.path.String()
+			types, declared := s.tables[i].Nested[path]
+			if whole && !declared && !p.ref.optional && p.search.Names != nil {
+				wrong.add(p.ref.at, "%s", p.absence(*table))
+			}
+			if len(types) == 0 {
+				types = p.types(whole)
+			}
+			if p.nested && (p.as.Base == "" || table.Nested[path] == nil) {
+				table.Nested[path] = types
+			}
+			if len(p.values) > MaxEdgeTypes {
+				wrong.add(p.ref.at, "%s has over %d values, too many for edge types: list those that are under \"values\"", p.name, MaxEdgeTypes)
+			}
+			if !whole {
+				p.seen = scalar.AllNeeds
+			}
+			facts[p.ref.signature()] = Facts{p.seen, slices.Sorted(maps.Keys(p.values))}
+		}
+		shape.Facts = append(shape.Facts, facts)
+	}
+	return shape, wrong.err()
+}
+
+func (p *probe) types(whole bool) []frame.Type {
+	types := p.profile.Types()
+	switch {
+	case len(types) == 0 && !whole && p.as.Base == "":
+		return []frame.Type{frame.Text.Type()}
+	case len(types) > 1 && len(p.lists) > 0:
+		return []frame.Type{frame.JSON.Type()} // a list's items share one column
+	}
+	return types
+}
+
+func (p *probe) absence(table frame.Frame) error {
+	step, where := p.path()[p.search.Found], table.Name
+	names := slices.Collect(maps.Keys(p.search.Names))
+	if before := len(p.ref.path) - len(p.within) + p.search.Found; before > 0 {
+		where = p.ref.path[:before].String()
+	} else {
+		names = append(names, table.Properties()...)
+	}
+	return fmt.Errorf("%w (if rows may lack it, give the field \"optional: true\")", frame.Unknown("field of "+where, step.Name, names))
+}
