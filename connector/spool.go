@@ -44,7 +44,7 @@ func (t *transfer) spoolIfAsked() {
 	// What such a target drops is gone for good, so even a settled source is read whole first.
 	drops := t.plan.Mode == frame.Replace && !t.target.Traits().Atomic && !t.target.Traits().Positions
 	switch {
-	case ok && !matches && source.Settled(t.scan) && (!drops || t.openSpool == nil):
+	case ok && !matches && len(t.shapes) == 0 && source.Settled(t.scan) && (!drops || t.openSpool == nil):
 		t.plan.Spooled = true
 	case t.openSpool != nil:
 		t.target = spooled{t.target, t.settings}

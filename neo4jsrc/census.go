@@ -18,8 +18,11 @@ type census struct {
 	propertyKeys         []string
 }
 
-// Labels lists the labels that are in use.
-func (db *DB) Labels(ctx context.Context) ([]string, error) { return db.tokens(ctx, "db.labels") }
+// Labels lists the labels that are in use, but for that of the state of unfinished loads.
+func (db *DB) Labels(ctx context.Context) ([]string, error) {
+	labels, err := db.tokens(ctx, "db.labels")
+	return slices.DeleteFunc(labels, func(label string) bool { return label == stateLabel }), err
+}
 
 // RelationshipTypes lists the relationship types that are in use.
 func (db *DB) RelationshipTypes(ctx context.Context) ([]string, error) {

@@ -113,7 +113,7 @@ func upsertMatches(s *suite) {
 	s.needs(frame.Upsert)
 	s.seed(friends(Nodes("Person", node(0, "Ada"), node(1, "Bo")).Matching("name"), Props{"from": 0, "to": 1}))
 	change := Nodes("Person", node(0, "Bo"), node(1, "Cy"))
-	_, err := s.tryLoad(frame.Plan{Mode: frame.Upsert}, friends(change))
+	_, err := s.tryLoad(frame.Plan{Mode: frame.Upsert}, friends(Nodes("Stranger", node(0, "Bo"))))
 	s.fails(err, frame.ErrUsage, "--key")
 	counts := s.load(frame.Plan{Mode: frame.Upsert}, friends(change.Matching("name"), Props{"from": 0, "to": 1}))
 	s.counted(counts["Person"], frame.Counts{Produced: 2, Written: 1, Merged: 1})

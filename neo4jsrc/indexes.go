@@ -1,0 +1,102 @@
+package neo4jsrc
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/neo4jfit"
+)
+
+// index is one that the database has.
+type index struct {
+	frame.Index
+	name, failure string
+}
+
+// Indexes lists the database's indexes, those of constraints included.
+func (db *DB) Indexes(ctx context.Context) ([]frame.Index, error) {
+	found, err := db.indexes(ctx)
+	var indexes []frame.Index
+	for _, i := range found {
+		indexes = append(indexes, i.Index)
+	}
+	return indexes, err
+}
+
+func (db *DB) indexes(ctx context.Context) (indexes []index, err error) {
+	r, err := db.do(ctx, "SHOW INDEXES YIELD *  RETURN name, failureMessage, labelsOrTypes, properties, entityType, type, state, "+db.uniqueColumn(), nil)
+	for _, row := range r.rows {
+		i := index{name: row[0].(string), Index: frame.Index{On: strings.Join(listOf[string](row[2]), "|"), Edge: row[4] != "NODE", Unique: row[7] == true}}
+		if i.failure, _ = row[1].(string); i.On != "" {
+			i.Properties = listOf[string](row[3])
+		}
+		if kind := row[5].(string); !slices.Contains([]string{"RANGE", "BTREE", "LOOKUP"}, kind) {
+			i.Kind = strings.ToLower(kind)
+		}
+		if state := row[6].(string); state != "ONLINE" {
+			i.State = strings.ToLower(state)
+		}
+		indexes = append(indexes, i)
+	}
+	return indexes, err
+}
+
+func (db *DB) uniqueColumn() string {
+	if db.server.ProtocolVersion().Major < 5 {
+		return "uniqueness = 'UNIQUE'"
+	}
+	return "owningConstraint IS NOT NULL"
+}
+
+// serving finds an index that lookups by a wanted one's properties can use.
+func serving(indexes []index, wanted frame.Index) (index, bool) {
+	wanted.Unique = false
+	if at := slices.IndexFunc(indexes, func(i index) bool { return i.Covers(wanted) }); at >= 0 {
+		return indexes[at], true
+	}
+	return index{}, false
+}
+
+// ensure creates the indexes that the database lacks, under their names if they have
+// any, and waits until all are online. An ordinary index stands in for a constraint,
+// as Neo4j refuses to have both.
+func (db *DB) ensure(ctx context.Context, wanted []index) error {
+	if len(wanted) == 0 {
+		return nil
+	}
+	for pause := 5 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		present, err := db.indexes(ctx)
+		online := true
+		for i := 0; i < len(wanted) && err == nil; i++ {
+			found, ok := serving(present, wanted[i].Index)
+			if online = online && ok && found.State == ""; !ok {
+				_, err = db.do(ctx, neo4jfit.CreateIndex(wanted[i].Index, wanted[i].name), nil)
+			} else if found.State == "failed" {
+				cause, _, _ := strings.Cut(found.failure, "\n")
+				err = frame.Errorf(frame.ErrData, "%s has failed in Neo4j: drop %s, and try again (%s)", found.Index, name(found.name), cause)
+			}
+		}
+		if online || err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+}
+
+// dropIndexes drops the indexes and constraints whose names have a prefix.
+func (db *DB) dropIndexes(ctx context.Context, prefix string) error {
+	present, err := db.indexes(ctx)
+	for _, i := range present {
+		if err == nil && strings.HasPrefix(i.name, prefix) {
+			what := map[bool]string{true: "CONSTRAINT", false: "INDEX"}[i.Unique]
+			_, err = db.do(ctx, "DROP "+what+" "+name(i.name)+" IF EXISTS", nil)
+		}
+	}
+	return err
+}

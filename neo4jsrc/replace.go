@@ -1,0 +1,119 @@
+package neo4jsrc
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+// scope is what a plan in the replace mode takes the place of: the nodes that its
+// frames would have been read from.
+type scope struct {
+	// labels are the frames' own, and tags have the riders too.
+	labels, tags, types []string
+	// markers are the labels that the nodes of a frame with none of its own may have. It is nil without such a frame.
+	markers []string
+}
+
+func scopeOf(plan frame.Plan) (s scope) {
+	for _, f := range plan.Frames {
+		if f.Kind == frame.Edge {
+			s.types = append(s.types, f.Type)
+			continue
+		}
+		if s.labels, s.tags = append(s.labels, f.Labels...), append(s.tags, f.Tags()...); len(f.Labels) == 0 {
+			s.markers = append([]string{}, slices.Concat(s.markers, f.Riders)...)
+		}
+	}
+	return s
+}
+
+// matches find the replaced nodes, each as n.
+func (s scope) matches() (matches []string) {
+	for _, label := range s.labels {
+		matches = append(matches, "MATCH (n:"+name(label)+")")
+	}
+	if s.markers != nil {
+		matches = append(matches, "MATCH (n) WHERE all(label IN labels(n) WHERE label IN $markers OR label STARTS WITH '"+helperPrefix+"')")
+	}
+	return matches
+}
+
+func (s scope) holds(labels []string) bool {
+	return slices.ContainsFunc(labels, func(label string) bool { return slices.Contains(s.labels, label) }) ||
+		s.markers != nil && !slices.ContainsFunc(labels, func(label string) bool { return !slices.Contains(s.markers, label) })
+}
+
+// checkReplace refuses to delete what the plan does not bring back, unless it is forced to.
+func (db *DB) checkReplace(ctx context.Context, plan frame.Plan, c census) (notes []string, err error) {
+	s := scopeOf(plan)
+	var obstacles []string
+	for _, match := range s.matches() {
+		cypher := match + " OPTIONAL MATCH (n)-[r]-(m) RETURN DISTINCT labels(n), type(r), labels(m)"
+		err := db.each(ctx, cypher, params{"markers": s.markers}, func(values []any) error {
+			own, other := usersLabels(values[0]), usersLabels(values[2])
+			if slices.ContainsFunc(own, func(label string) bool { return !slices.Contains(s.tags, label) }) {
+				obstacles = append(obstacles, "the nodes that are :"+strings.Join(own, ":"))
+			}
+			if joins, ok := values[1].(string); ok && (!slices.Contains(s.types, joins) || !s.holds(other)) {
+				obstacles = append(obstacles, fmt.Sprintf("the relationships (:%s)-[:%s]-(:%s)", strings.Join(own, ":"), joins, strings.Join(other, ":")))
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	notes = plan.Notes
+	if old := slices.DeleteFunc(slices.Clone(s.labels), func(label string) bool { return c.labels[label] == 0 }); len(old) > 0 {
+		notes = append(notes, "replaces the nodes of "+frame.Some(old))
+	}
+	switch {
+	case obstacles == nil:
+		return notes, nil
+	case plan.Force:
+		return append(notes, "deletes "+frame.Some(obstacles)), nil
+	}
+	return nil, frame.Errorf(frame.ErrConflict, "replacing would also delete %s: copy those too, or add --force", frame.Some(obstacles))
+}
+
+// usersLabels leaves out the helper labels of unfinished loads.
+func usersLabels(labels any) []string {
+	return slices.DeleteFunc(slices.Sorted(slices.Values(listOf[string](labels))), func(label string) bool { return strings.HasPrefix(label, helperPrefix) })
+}
+
+// clear deletes what a plan replaces.
+func (db *DB) clear(ctx context.Context, plan frame.Plan) error {
+	const batch = 20_000
+	s := scopeOf(plan)
+	for _, match := range s.matches() {
+		// One query lists the nodes while others delete them, so that none is looked at twice.
+		var ids []int64
+		err := db.each(ctx, match+" RETURN id(n)", params{"markers": s.markers}, func(values []any) (err error) {
+			if ids = append(ids, values[0].(int64)); len(ids) == batch {
+				ids, err = nil, db.deleteNodes(ctx, ids)
+			}
+			return err
+		})
+		if err == nil {
+			err = db.deleteNodes(ctx, ids)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// deleteNodes deletes relationships first, as those of one node may not fit a transaction.
+func (db *DB) deleteNodes(ctx context.Context, ids []int64) error {
+	for _, match := range []string{"MATCH (n)-[x]->() WHERE id(n) IN $ids", "MATCH (n)<-[x]-() WHERE id(n) IN $ids", "MATCH (x) WHERE id(x) IN $ids"} {
+		if err := db.drain(ctx, "CYPHER replan=force "+match, "DELETE x", params{"ids": append([]int64{}, ids...)}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,132 @@
+package neo4jsrc
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+// patience is how often a statement that is safe to repeat is tried, where the connector would not.
+const patience = 8
+
+const rollbackLimit = 10 * time.Second
+
+// transaction is one that may write. Behind a routing URL it runs on the leader.
+type transaction struct {
+	ctx context.Context
+	tx  neo4j.ExplicitTransaction
+}
+
+// result is all of a statement's answer.
+type result struct {
+	rows [][]any
+	neo4j.Counters
+}
+
+func (t transaction) run(cypher string, with params) (r result, err error) {
+	records, err := t.tx.Run(t.ctx, cypher, with)
+	if err != nil {
+		return r, err
+	}
+	for records.Next(t.ctx) {
+		r.rows = append(r.rows, records.Record().Values)
+	}
+	summary, err := records.Consume(t.ctx)
+	if err == nil {
+		r.Counters = summary.Counters()
+	}
+	return r, err
+}
+
+// errClash marks a transaction that failed for what another was doing at the same time.
+var errClash = errors.New("transactions clashed")
+
+// transact runs work in a transaction. Those that share a turn commit one at a time.
+func (db *DB) transact(parent context.Context, turn *sync.Mutex, work func(transaction) error) (err error) {
+	ctx, cancel := interruptible(parent)
+	defer cancel()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	session := db.entry.NewSession(ctx, neo4j.SessionConfig{DatabaseName: db.config.Database, FetchSize: neo4j.FetchAll})
+	defer func() { // which rolls back what did not commit, and so frees its locks even after a cancellation
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rollbackLimit)
+		defer cancel()
+		_ = session.Close(ctx) // the server ends the transaction with its connection at the latest
+	}()
+	tx, err := session.BeginTransaction(ctx, tagged)
+	if err == nil {
+		err = work(transaction{ctx, tx})
+	}
+	if err == nil {
+		if turn != nil {
+			turn.Lock()
+			defer turn.Unlock()
+		}
+		err = tx.Commit(ctx)
+	}
+	return db.explainWrite(parent, err)
+}
+
+func (db *DB) explainWrite(ctx context.Context, err error) error {
+	var refusal *neo4j.Neo4jError
+	if !errors.As(err, &refusal) || ctx.Err() != nil {
+		return db.explain(ctx, err)
+	}
+	switch title := refusal.Title(); {
+	case title == "DeadlockDetected":
+		return frame.Errorf(errClash, "%w", db.explain(ctx, err))
+	case title == "ConstraintValidationFailed":
+		return frame.Errorf(errClash, "%w", frame.Errorf(frame.ErrData, "a constraint in Neo4j refuses a row: %s", refusal.Msg))
+	case title == "ConstraintCreationFailed":
+		return frame.Errorf(frame.ErrData, "the key is not unique among the nodes in Neo4j, so choose another with --key: %s", refusal.Msg)
+	case strings.Contains(title, "Memory"):
+		return frame.Errorf(frame.ErrTooLarge, "%w", db.explain(ctx, err))
+	case title == "AccessMode", title == "ForbiddenOnReadOnlyDatabase" && !strings.HasPrefix(db.uri.Scheme, "neo4j"):
+		return frame.Errorf(frame.ErrDenied, "Neo4j at %s is read-only: %s", db.uri.Host, refusal.Msg)
+	}
+	return db.explain(ctx, err)
+}
+
+// do runs one statement that is safe to repeat, and repeats it after a lost connection.
+func (db *DB) do(ctx context.Context, cypher string, with params) (result, error) {
+	return backoff.Retry(ctx, func() (r result, err error) {
+		err = db.transact(ctx, nil, func(tx transaction) error {
+			r, err = tx.run(cypher, with)
+			return err
+		})
+		if err != nil && !errors.Is(err, frame.ErrUnavailable) {
+			err = backoff.Permanent(err)
+		}
+		return r, err
+	}, backoff.WithMaxTries(patience), backoff.WithMaxElapsedTime(0),
+		backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 2, MaxInterval: 10 * time.Second}))
+}
+
+// drain applies an action to each x that a match finds, a batch in a transaction. The
+// action must take x out of the match.
+func (db *DB) drain(ctx context.Context, match, action string, with params) error {
+	limited := params{"limit": int64(20_000)}
+	maps.Copy(limited, with)
+	for {
+		r, err := db.do(ctx, match+" WITH x LIMIT $limit "+action+" RETURN count(*)", limited)
+		limit := limited["limit"].(int64)
+		if errors.Is(err, frame.ErrTooLarge) && limit > 1 {
+			limited["limit"] = limit / 2
+			continue
+		} else if err != nil {
+			return err
+		}
+		if r.rows[0][0].(int64) < limit {
+			return nil
+		}
+	}
+}
