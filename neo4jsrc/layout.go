@@ -31,6 +31,8 @@ type layout struct {
 	// first are the indexes that come before any row, and last those that come after all.
 	first, last []index
 	notes       []string
+	// unguarded says that some key has no constraint, whose lock would keep two writers from adding it twice.
+	unguarded bool
 }
 
 // target is one frame of a load.
@@ -126,7 +128,7 @@ func (l *layout) identifyNodes(t *target, present []index) {
 	if l.plan.Mode == frame.Update { // which leaves nothing behind
 		own.Unique, own.name = false, fmt.Sprint(l.tag, "_", t.place)
 	} else if found, ok := serving(present, wanted); ok && !found.Unique {
-		l.notes = append(l.notes, fmt.Sprintf("%s keeps Neo4j from having a uniqueness constraint there", found.Index))
+		l.unguarded, l.notes = true, append(l.notes, fmt.Sprintf("%s keeps Neo4j from having a uniqueness constraint there", found.Index))
 	}
 	l.first = append(l.first, own)
 }
@@ -147,7 +149,7 @@ func (l *layout) joinEnds(t *target) {
 
 // replacesEdges reports whether a frame's edges take the place of those between the same ends.
 func (l layout) replacesEdges(t *target) bool {
-	return l.plan.Mode == frame.Upsert && len(t.known) == 0
+	return l.plan.Mode == frame.Upsert && len(t.known) == 0 && !t.Partial
 }
 
 // createsEnds reports whether some ends of a frame's edges may have to be created.
@@ -205,6 +207,19 @@ func propertyMap(properties []string, from int) string {
 		entries[i] = fmt.Sprintf("%s: r[%d]", name(property), from+i)
 	}
 	return "{" + strings.Join(entries, ", ") + "}"
+}
+
+// assignment sets properties of a node or relationship to the values of each row r, from
+// a place on. A null removes its property, unless rows describe theirs only in part.
+func (t *target) assignment(variable string, properties []string, from int) string {
+	if !t.Partial {
+		return variable + " += " + propertyMap(properties, from)
+	}
+	entries := make([]string, len(properties))
+	for i, property := range properties {
+		entries[i] = fmt.Sprintf("%s: coalesce(r[%d], %s.%[1]s)", name(property), from+i, variable)
+	}
+	return variable + " += {" + strings.Join(entries, ", ") + "}"
 }
 
 // namesAt lists the names of some of the frame's fields.

@@ -30,7 +30,7 @@ func (l *load) Write(ctx context.Context, at frame.Cursor, chunk frame.Chunk) (f
 			turn = &l.commits
 		}
 		// What is merged is locked in no set order, and a key with no constraint has no lock at all.
-		alone = alone || t.Kind == frame.Edge && (l.plan.Mode.Merges() || l.createsEnds(t)) || len(l.notes) > 0
+		alone = alone || t.Kind == frame.Edge && (l.plan.Mode.Merges() || l.createsEnds(t)) || l.unguarded
 	}
 	next, err := l.writeChunk(ctx, at, chunk, turn, alone)
 	if errors.Is(err, errClash) && !alone {

@@ -53,11 +53,12 @@ func (w *writer) edgeStatement(rows []row) (cypher string, send func([]any, row)
 	send = func(to []any, r row) []any { return r.appendAt(r.appendAt(sendEnds(to, r), t.known), others) }
 	pattern := func(properties string) string { return "(a)-[e:" + name(t.Type) + " " + properties + "]->(b)" }
 	known, rest := propertyMap(t.namesAt(t.known), from), propertyMap(t.namesAt(others), from+len(t.known))
+	set := " SET " + t.assignment("e", t.namesAt(others), from+len(t.known))
 	switch {
 	case w.plan.Mode == frame.Update:
-		return match + "MATCH " + pattern(known) + " SET e += " + rest, send, nil
-	case len(t.known) > 0:
-		return match + "MERGE " + pattern(known) + " SET e += " + rest, send, nil
+		return match + "MATCH " + pattern(known) + set, send, nil
+	case w.plan.Mode == frame.Upsert && !w.replacesEdges(t):
+		return match + "MERGE " + pattern(known) + set, send, nil
 	case !w.replacesEdges(t):
 		return match + "CREATE " + pattern(rest), send, nil
 	}

@@ -196,7 +196,7 @@ func (w *writer) setNodes(s sieve, rows []row) error {
 	w.count(frame.Counts{Merged: int64(len(rows))})
 	helper, properties, send := w.withHelper(w.t.others())
 	return w.byLabels(rows, func(labels string, rows []row) error {
-		cypher := s.match("n", 0) + "SET n += " + propertyMap(properties, len(s.properties))
+		cypher := s.match("n", 0) + "SET " + w.t.assignment("n", properties, len(s.properties))
 		if w.plan.Mode == frame.Update {
 			labels = ""
 		}
