@@ -2,7 +2,8 @@ package frame
 
 import "context"
 
-// Spool is a temporary, atomic store. A load that passes through one reaches its
+// Spool is a temporary, atomic store that can select the result of DuckDB's SQL.
+// A load that passes through one reaches its
 // target only once the source is read whole, with its keys and ends settled.
 type Spool interface {
 	Source

@@ -93,6 +93,7 @@ func NewRoot() *cobra.Command {
 		copyCommand(g),
 		inspectCommand(g),
 		queryCommand(g),
+		verifyCommand(g),
 		serveCommand(g),
 	)
 	return root
