@@ -56,10 +56,10 @@ func (s *Store) graph(ctx context.Context, conn *duck.Conn, namespace string, qu
 // locate splits a frame's full name, unless the catalog knows it as it is.
 func (c catalog) locate(full string) (namespace, name string) {
 	namespace, name, qualified := strings.Cut(full, namespaceSeparator)
-	if !qualified || namespace == "" || slices.ContainsFunc(c.frames, func(f frame.Frame) bool { return f.AnswersTo(full) }) {
+	if !qualified || slices.ContainsFunc(c.frames, func(f frame.Frame) bool { return f.AnswersTo(full) }) {
 		return c.namespace, full
 	}
-	return namespace, name
+	return cmp.Or(namespace, c.namespace), name
 }
 
 func (g *graph) add(s *Store, c catalog, prefix string) {

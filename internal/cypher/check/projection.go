@@ -17,7 +17,8 @@ func (c *checker) projection(p *ast.Projection, before *scope) *scope {
 			ast.Refuse(item.As, ast.BadName, "two columns are named %s", item.As.Name)
 		}
 		source, isVariable := item.Expr.(*ast.Variable)
-		if !p.Return && !item.Aliased && !isVariable {
+		m, isMap := item.Expr.(*ast.Map)
+		if !p.Return && !item.Aliased && !isVariable && (!isMap || m.Subject == nil) {
 			ast.Refuse(item.Expr, ast.BadSyntax, "an expression in WITH needs a name: add AS")
 		}
 		column := Item{item.Expr, c.define(item.As, Value, after)}

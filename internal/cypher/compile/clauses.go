@@ -10,8 +10,9 @@ import (
 )
 
 // query compiles a query or subquery. Its result is in the variables of the first branch's columns.
-func (c *compiler) query(q *ast.Query, outer *rows) (*rows, []check.Item) {
-	branches := each(q.Branches, func(clauses []ast.Clause) *rows { return c.clauses(clauses, outer) })
+// With asSet, it may give a row fewer times than Neo4j does.
+func (c *compiler) query(q *ast.Query, outer *rows, asSet bool) (*rows, []check.Item) {
+	branches := each(q.Branches, func(clauses []ast.Clause) *rows { return c.clauses(clauses, outer, asSet) })
 	items := c.Columns(q.Branches[0])
 	if len(branches) == 1 {
 		return branches[0], items
@@ -54,16 +55,16 @@ func (c *compiler) query(q *ast.Query, outer *rows) (*rows, []check.Item) {
 	return result, items
 }
 
-func (c *compiler) clauses(clauses []ast.Clause, outer *rows) *rows {
+func (c *compiler) clauses(clauses []ast.Clause, outer *rows, asSet bool) *rows {
 	r := inside(outer)
-	for _, clause := range clauses {
+	for i, clause := range clauses {
 		leave := c.within(clause)
 		switch clause := clause.(type) {
 		case *ast.Match:
 			if clause.Optional {
-				c.optionalMatch(clause, r)
+				c.optionalMatch(clause, r, c.ignoresRepeats(clauses[i:], asSet))
 			} else {
-				c.match(clause, r)
+				c.match(clause, r, c.ignoresRepeats(clauses[i:], asSet))
 			}
 		case *ast.Unwind:
 			c.unwind(r, c.asList(c.expr(clause.List, r)), c.Symbols[clause.As])
@@ -76,15 +77,27 @@ func (c *compiler) clauses(clauses []ast.Clause, outer *rows) *rows {
 	return r
 }
 
-func (c *compiler) optionalMatch(m *ast.Match, r *rows) {
-	found, cs := inside(r), c.columns()
-	c.match(m, found)
-	cs.carry(found)
-	if r.from == "" {
-		r.join("SELECT 1")
+// ignoresRepeats reports whether clauses give the same result however often each row comes.
+// If they pass rows on as they are, that depends on what uses them.
+func (c *compiler) ignoresRepeats(clauses []ast.Clause, asSet bool) bool {
+	for _, clause := range clauses {
+		if ast.Contains(clause, func(node ast.Node) bool { return callName(node) == "rand" }) {
+			return false
+		}
+		p, ok := clause.(*ast.Projection)
+		if !ok {
+			continue
+		}
+		if aggregates := c.Projections[p].Aggregates; p.Distinct || len(aggregates) > 0 {
+			return !slices.ContainsFunc(aggregates, func(a check.Item) bool {
+				call := a.Expr.(*ast.Call)
+				return !call.Distinct && call.Name != "min" && call.Name != "max"
+			})
+		} else if p.Skip != nil || p.Limit != nil {
+			return false
+		}
 	}
-	r.from += f(" LEFT JOIN LATERAL (%s) %s ON TRUE", found.query(cs.list...), c.name("t"))
-	maps.Copy(r.vars, found.vars)
+	return asSet
 }
 
 // unwind makes a row of each item. The items of one list stay together, and in order.
@@ -157,11 +170,15 @@ func (c *compiler) count(keyword string, e ast.Expr) string {
 	return f("%s%d", keyword, min(n, largest))
 }
 
-func (c *compiler) subquery(e *ast.Subquery, outer *rows) val {
+func (c *compiler) subqueryRows(outer *rows) *rows {
 	if c.lambdas > 0 {
-		c.refuse(ast.Unsupported, "a pattern or subquery within reduce() is not supported")
+		c.refuse(ast.Unsupported, "looking into the graph within reduce() is not supported")
 	}
-	r, items := c.query(e.Query, outer)
+	return inside(outer)
+}
+
+func (c *compiler) subquery(e *ast.Subquery, outer *rows) val {
+	r, items := c.query(e.Query, c.subqueryRows(outer).outer, e.Name == "exists")
 	switch e.Name {
 	case "exists":
 		return boolean("(EXISTS (" + r.query() + "))")

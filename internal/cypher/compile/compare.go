@@ -46,7 +46,7 @@ func (c *compiler) compareAlike(op string, a, b val) string {
 	}
 	// Instants that are the same are ordered by their zones.
 	at, bt := c.part(a, "t"), c.part(b, "t")
-	return choose(at+" <> "+bt, at+" "+op+" "+bt, at+" = "+bt, c.whole(a)+" "+op+" "+c.whole(b))
+	return choose(at+" <> "+bt, at+" "+op+" "+bt, at+" = "+bt, tuple(c.keys(a, false))+" "+op+" "+tuple(c.keys(b, false)))
 }
 
 func (c *compiler) compareNumbers(op string, a, b val) string {
@@ -61,7 +61,7 @@ func (c *compiler) compareNumbers(op string, a, b val) string {
 		return types.Plain(v.t.Kind) == frame.Int && (!known || n != int64(int32(n)))
 	}
 	if inexact(a) || inexact(b) {
-		result = choose(x+" = "+y, f("%s::HUGEINT %s %s::HUGEINT", a.sql, op, b.sql), result)
+		result = choose(x+" = "+y, f("TRY_CAST(%s AS HUGEINT) %s TRY_CAST(%s AS HUGEINT)", a.sql, op, b.sql), result)
 	}
 	// To DuckDB, NaN is the greatest number and equals itself. To Neo4j, it fails every comparison.
 	greater, other := a, b

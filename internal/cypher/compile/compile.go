@@ -116,7 +116,7 @@ func (c *compiler) name(prefix string) string {
 func (c *compiler) text(s string) string {
 	if _, ok := c.texts[s]; !ok {
 		name := c.name("p")
-		c.params[name], c.texts[s] = s, "$"+name+"::VARCHAR"
+		c.params[name], c.texts[s] = s, "($"+name+"::VARCHAR)"
 	}
 	return c.texts[s]
 }

@@ -39,7 +39,7 @@ func (c *compiler) constant(v any) val {
 		}
 		// Bytes go by way of text, where their escapes are read.
 		own := c.sqlType(result.t)
-		result.sql = f("(%s::JSON::%s[])[1]::%s", c.text(string(encoded)), strings.ReplaceAll(own, "BLOB", "VARCHAR"), own)
+		result.sql = f("((%s::JSON::%s[])[1]::%s)", c.text(string(encoded)), strings.ReplaceAll(own, "BLOB", "VARCHAR"), own)
 	}
 	return result
 }

@@ -37,7 +37,7 @@ func (c *compiler) floatText(x string) string {
 func conversions() []overload {
 	strict := []overload{
 		{"tostring", "text", identity},
-		{"tostring", "int|uint|decimal|bool", text("@0::VARCHAR")},
+		{"tostring", "int|uint|decimal|bool", text("(@0::VARCHAR)")},
 		{"tostring", "float", func(c *compiler, args []val) val { return scalar(frame.Text, c.floatText(args[0].sql)) }},
 		{"tostring", temporal, (*compiler).temporalText},
 		{"tostring", "duration", guarded((*compiler).durationText)},

@@ -45,10 +45,11 @@ func partwise(format string) func(*compiler, []val) val {
 // approximate hands each unit's fraction down to the next, as Neo4j does.
 func (c *compiler) approximate(months, days, seconds, rest string) val {
 	c.found.companions[frame.Nanos] = true
-	return scalar(frame.Duration, c.let(months, func(m string) string {
-		return c.let(f("%s + %d / 86400 * (%s - trunc(%[3]s))", days, secondsPerMonth, m), func(d string) string {
-			return c.let(f("%s + 86400 * (%s - trunc(%[2]s))", seconds, d), func(s string) string {
-				return c.whole(c.duration("trunc("+m+")", "trunc("+d+")", f("trunc(%s)::HUGEINT * %d + trunc(%s + %[2]d * (%[1]s - trunc(%[1]s)))::HUGEINT", s, second, rest)))
+	left := func(amount string, unit int64) string { return f("(%d * (%s - trunc(%[2]s)))", unit, amount) }
+	return scalar(frame.Duration, c.let(months+"::DOUBLE", func(m string) string {
+		return c.let(f("%s + %s / %d", days, left(m, secondsPerMonth*second), day), func(d string) string {
+			return c.let(f("%s + %s / %d", seconds, left(d, day), second), func(s string) string {
+				return c.whole(c.duration("trunc("+m+")", "trunc("+d+")", f("trunc(%s)::HUGEINT * %d + trunc(%s + %s)::HUGEINT", s, second, rest, left(s, second))))
 			})
 		})
 	}))

@@ -132,13 +132,13 @@ func (c *compiler) labels(args []val) val {
 	if copies := c.copiedNodes(); len(catalog.Intersect(copies, args[0].t.Frames)) > 0 {
 		c.refuseCopies(copies)
 	}
-	return val{t: types.ListOf(types.Of(frame.Text)), sql: c.byFrame(args[0], func(index int) string {
+	return val{t: types.ListOf(types.Of(frame.Text)), sql: "(" + c.byFrame(args[0], func(index int) string {
 		always := "[" + commas(each(c.frame(index).Always, c.text)) + "]"
 		if _, varies := c.frame(index).LabelsColumn(); varies {
 			return f("coalesce(%s, %s)", c.read(args[0], read{what: readsLabels}).sql, always)
 		}
 		return always
-	}) + "::VARCHAR[]"}
+	}) + "::VARCHAR[])"}
 }
 
 // id is Neo4j's own for a node that came with one. Others get one that is made of their frame and key.
@@ -168,8 +168,13 @@ func (c *compiler) entity(v val, kind types.Kind, what string) val {
 }
 
 // end is startNode or endNode.
-func (c *compiler) end(e *ast.Call, edge val) val {
-	edge = c.entity(edge, types.Relationship, e.Name+"()")
+func (c *compiler) end(e *ast.Call, r *rows) val {
+	c.wantArguments(e, 1)
+	looksUp := len(c.known.reads[c.site(e)[0]]) > 0
+	if looksUp {
+		r = c.subqueryRows(r)
+	}
+	edge := c.entity(c.expr(e.Args[0], r), types.Relationship, e.Name+"()")
 	_, frames, targets := catalog.Sets(c.Graph.Routes(edge.t.Frames, ast.Right))
 	side := "s"
 	if e.Name == "endnode" {
@@ -177,30 +182,23 @@ func (c *compiler) end(e *ast.Call, edge val) val {
 	}
 	t := types.Type{Kind: types.Node, Frames: frames, Sites: c.site(e)}
 	known := c.nodeAt(frames, c.part(edge, side+"k"), c.part(edge, side+"f"))
-	if len(c.readParts(t)) == 0 {
+	if !looksUp {
 		known.t = t
 		return known
 	}
-	if c.lambdas > 0 {
-		c.refuse(ast.Unsupported, "reading from %s() within reduce() is not supported", e.Name)
-	}
-	r := inside(nil)
 	node := c.scanNodes(r, t)
 	r.filter(c.sameNode(node, known))
 	return val{t: t, sql: "(" + r.query(c.whole(node)) + ")"}
 }
 
 // degree is xGT's outdegree or indegree.
-func (c *compiler) degree(e *ast.Call, node val) val {
-	if c.lambdas > 0 {
-		c.refuse(ast.Unsupported, "%s() within reduce() is not supported", e.Name)
-	}
-	node = c.entity(node, types.Node, e.Name+"()")
+func (c *compiler) degree(e *ast.Call, outer *rows) val {
+	r := c.subqueryRows(outer)
+	node := c.entity(c.expr(e.Args[0], r), types.Node, e.Name+"()")
 	direction := map[string]ast.Direction{"outdegree": ast.Right, "indegree": ast.Left}[e.Name]
 	routes := catalog.Between(c.Graph.Routes(c.Degrees[e], direction), node.t.Frames, c.Graph.OfKind(frame.Vertex))
-	r := inside(nil)
 	r.filter(c.sameNode(c.scanEdges(r, types.Of(types.Relationship), routes).left, node))
-	return c.when(c.present(node), integer("("+r.query("count(*)")+")"))
+	return c.when(c.isNotNull(c.expr(e.Args[0], outer)), integer("("+r.query("count(*)")+")"))
 }
 
 func graphFunctions() []overload {
@@ -211,7 +209,7 @@ func graphFunctions() []overload {
 		{"id", "node|relationship", func(c *compiler, args []val) val { return c.id(args[0]) }},
 		{"labels", "node", guarded((*compiler).labels)},
 		{"type", "relationship", guarded(func(c *compiler, args []val) val {
-			return scalar(frame.Text, c.byFrame(args[0], func(index int) string { return c.text(c.frame(index).Always[0]) })+"::VARCHAR")
+			return scalar(frame.Text, "("+c.byFrame(args[0], func(index int) string { return c.text(c.frame(index).Always[0]) })+"::VARCHAR)")
 		})},
 		{"nodes", "path", pathPart(0)},
 		{"relationships", "path", pathPart(1)},

@@ -65,14 +65,6 @@ func (c *compiler) exprByKind(e ast.Expr, r *rows) val {
 	return c.subquery(e.(*ast.Subquery), r)
 }
 
-func (c *compiler) variable(symbol *check.Symbol, r *rows) val {
-	v, ok := r.lookup(symbol)
-	if !ok {
-		c.refuse(ast.Unsupported, "the variable %s cannot be used here", symbol.Name)
-	}
-	return v
-}
-
 // condition compiles an expression that has to be a boolean.
 func (c *compiler) condition(e ast.Expr, r *rows) string {
 	defer c.within(e)()
@@ -97,7 +89,9 @@ func (c *compiler) call(e *ast.Call, r *rows) val {
 		both := conditions()
 		return boolean(f("(%s <> %s)", both[0], both[1]))
 	case "outdegree", "indegree":
-		return c.degree(e, c.expr(e.Args[0], r))
+		return c.degree(e, r)
+	case "startnode", "endnode":
+		return c.end(e, r)
 	case "unique_vertices":
 		return c.uniqueVertices(e, r)
 	}
@@ -118,9 +112,6 @@ func (c *compiler) call(e *ast.Call, r *rows) val {
 	case "nullif":
 		c.wantArguments(e, 2)
 		return c.once(func(args ...val) val { return c.when(c.compare("=", args[0], args[1])+" IS NOT TRUE", args[0]) }, args...)
-	case "startnode", "endnode":
-		c.wantArguments(e, 1)
-		return c.end(e, args[0])
 	}
 	if result, ok := fold(e.Name, args); ok {
 		return c.constant(result)

@@ -85,7 +85,7 @@ func (c *compiler) convert(v val, kind types.Kind) val {
 	case v.t.Is(frame.Decimal): // by way of text, which rounds to the nearest float
 		return scalar(kind, v.sql+"::VARCHAR::DOUBLE")
 	}
-	return scalar(kind, v.sql+"::"+c.sqlType(types.Of(kind)))
+	return scalar(kind, "("+v.sql+"::"+c.sqlType(types.Of(kind))+")")
 }
 
 var placeholder = regexp.MustCompile(`@\d(\.[a-z]+)?|@fail\([^)]*\)`)

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/graphferry/graphferry/frame"
@@ -12,7 +13,7 @@ func (c *compiler) list(items []val) val {
 	t, sqls := c.unify(items)
 	result := val{t: types.ListOf(t), sql: "[" + commas(sqls) + "]"}
 	if len(items) == 0 {
-		result.sql = "[]::BOOLEAN[]"
+		result.sql = "([]::BOOLEAN[])"
 	}
 	if !slices.ContainsFunc(items, func(v val) bool { return v.constant == nil && v.sql != sqlNull }) {
 		result.constant = each(items, func(v val) any { return v.constant })
@@ -63,15 +64,16 @@ func (c *compiler) comprehension(e *ast.Comprehension, r *rows) val {
 
 // mapList computes a value for each item that passes a condition.
 func (c *compiler) mapList(e *ast.Comprehension, list val, r *rows, where ast.Expr, body func(*rows) val) val {
-	inner, symbol := inside(r), c.Symbols[e.Variable]
+	symbol := c.Symbols[e.Variable]
 	if c.lambdas == 0 && (needsSubquery(e.Where) || needsSubquery(e.Result)) {
-		c.unwind(inner, list, symbol)
+		inner := inside(r)
+		c.unwind(inner, c.asList(c.expr(e.List, inner)), symbol)
 		if where != nil {
 			inner.filter(c.condition(where, inner))
 		}
 		return c.when(c.present(list), c.gather(inner, body(inner)))
 	}
-	name, sql := c.name("x"), list.sql
+	inner, name, sql := lambdaIn(r), c.name("x"), list.sql
 	inner.vars[symbol.ID] = val{t: list.t.Item(), sql: name}
 	c.lambdas++
 	defer func() { c.lambdas-- }()
@@ -82,12 +84,30 @@ func (c *compiler) mapList(e *ast.Comprehension, list val, r *rows, where ast.Ex
 	return val{t: types.ListOf(item.t), sql: f("list_transform(%s, lambda %s: %s)", sql, name, c.whole(item))}
 }
 
-// reduce pairs each item with an accumulator, since DuckDB wants the two to have one type.
-// That type is widened until the body stays within it.
+// reduce puts the accumulator and each item in a struct, since DuckDB wants the two
+// to have one type. The variables from outside go in it too: DuckDB's list_reduce
+// takes them from the wrong row once some lists have ended.
 func (c *compiler) reduce(e *ast.Comprehension, list val, r *rows) val {
-	const tries = 4
-	initial, inner := c.expr(e.Initial, r), inside(r)
+	const tries = 4 // to widen the accumulator's type until the body stays within it
+	initial, inner := c.expr(e.Initial, r), inside(nil)
 	sofar, next, t := c.name("x"), c.name("x"), initial.t
+	var outside, carried string
+	ast.Walk(e.Result, func(node ast.Node) bool {
+		symbol := c.Computed[node]
+		if v, ok := node.(*ast.Variable); ok {
+			symbol = cmp.Or(symbol, c.Symbols[v])
+		}
+		if symbol == nil {
+			return true
+		}
+		_, done := inner.lookup(symbol)
+		if _, ok := r.lookup(symbol); ok && !done {
+			v := c.variable(symbol, r)
+			inner.vars[symbol.ID] = val{t: v.t, sql: f("(%s).v%d", next, symbol.ID), constant: v.constant}
+			outside, carried = outside+f(", v%d: %s", symbol.ID, c.whole(v)), carried+f(", v%d: %s", symbol.ID, c.nullOf(v.t).sql)
+		}
+		return false
+	})
 	for range tries {
 		inner.vars[c.Symbols[e.Accumulator].ID] = val{t: t, sql: "(" + sofar + ").total"}
 		inner.vars[c.Symbols[e.Variable].ID] = val{t: list.t.Item(), sql: "(" + next + ").item"}
@@ -98,12 +118,11 @@ func (c *compiler) reduce(e *ast.Comprehension, list val, r *rows) val {
 			t = wider
 			continue
 		}
-		pair := func(total val, item string) string {
-			return f("{total: %s, item: %s}", c.whole(c.widen(total, t)), item)
+		total := func(v val) string {
+			return f("{total: %s, item: %s%s}", c.whole(c.widen(v, t)), c.nullOf(list.t.Item()).sql, carried)
 		}
-		none := c.nullOf(list.t.Item()).sql
-		pairs := c.transform(list.sql, func(item, _ string) string { return pair(null, item) })
-		return val{t: t, sql: f("list_reduce(%s, lambda %s, %s: %s, %s).total", pairs, sofar, next, pair(step, none), pair(initial, none))}
+		items := c.transform(list.sql, func(item, _ string) string { return f("{total: %s, item: %s%s}", c.nullOf(t).sql, item, outside) })
+		return val{t: t, sql: f("list_reduce(%s, lambda %s, %s: %s, %s).total", items, sofar, next, total(step), total(initial))}
 	}
 	c.refuse(ast.Unsupported, "a reduce() whose result nests deeper at each step is not supported")
 	return null

@@ -22,7 +22,9 @@ type step struct {
 // constrained, and applies what conditions it can before each walk.
 type matcher struct {
 	*compiler
-	r        *rows
+	r *rows
+	// asSet says that what follows does not care how often a row comes.
+	asSet    bool
 	steps    []step
 	pending  []ast.Expr
 	untested []*ast.Element
@@ -42,8 +44,8 @@ type taken struct {
 	frames []int
 }
 
-func (c *compiler) match(clause *ast.Match, r *rows) {
-	m := &matcher{compiler: c, r: r, own: map[*check.Symbol]bool{}, scores: map[*check.Symbol]int{}, walks: map[*ast.Relationship]int{}}
+func (c *compiler) match(clause *ast.Match, r *rows, asSet bool) {
+	m := &matcher{compiler: c, r: r, asSet: asSet, own: map[*check.Symbol]bool{}, scores: map[*check.Symbol]int{}, walks: map[*ast.Relationship]int{}}
 	var nodes []*ast.Element
 	for _, path := range clause.Paths {
 		nodes = append(nodes, path.Nodes...)
@@ -99,6 +101,9 @@ func (m *matcher) bound(e *ast.Element) bool { _, ok := m.r.lookup(m.symbol(e));
 // value is that of an element that is bound.
 func (m *matcher) value(e *ast.Element, kind types.Kind) val {
 	defer m.within(e)()
+	if v, _ := m.r.lookup(m.symbol(e)); v.t.Is(kind) {
+		return v // as it is, so that DuckDB sees a plain join
+	}
 	return m.entity(m.variable(m.symbol(e), m.r), kind, "a pattern")
 }
 

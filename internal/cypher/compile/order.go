@@ -44,6 +44,9 @@ func (c *compiler) keys(v val, grouping bool) []string {
 	case frame.Duration:
 		m, d := c.part(v, "m"), c.part(v, "d")
 		return []string{f("((%s::HUGEINT * %d + %s * 86400) * %d + %s)", m, secondsPerMonth, d, second, c.part(v, "n")), m, d}
+	case frame.DateTime: // a bare offset comes before the zones that have it
+		zone := c.part(v, "z")
+		return []string{c.part(v, "t"), c.part(v, "o"), choose(isOffset(zone), "''", zone)}
 	case frame.Point:
 		return each(c.parts(v), c.whole)
 	case frame.Float, frame.Float32:

@@ -29,7 +29,7 @@ type Program struct {
 
 func (c *compiler) program(q *ast.Query) *Program {
 	c.refuseLabelsOfCopies(q)
-	r, items := c.query(q, nil)
+	r, items := c.query(q, nil, false)
 	p := &Program{Params: c.params, Frame: frame.Frame{Name: frame.ResultFrame, Kind: frame.Table}}
 	var list []string
 	for _, item := range items {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/graphferry/graphferry/internal/cypher/ast"
 	"github.com/graphferry/graphferry/internal/cypher/check"
 )
 
@@ -19,6 +20,8 @@ type rows struct {
 	order []sortKey
 	// outer has the variables of the query around a subquery or a lambda.
 	outer *rows
+	// lambda says that these are only further variables, in the SELECT of outer.
+	lambda bool
 }
 
 type sortKey struct {
@@ -28,6 +31,8 @@ type sortKey struct {
 
 func inside(outer *rows) *rows { return &rows{vars: map[int]val{}, outer: outer} }
 
+func lambdaIn(outer *rows) *rows { return &rows{vars: map[int]val{}, outer: outer, lambda: true} }
+
 func (r *rows) lookup(symbol *check.Symbol) (val, bool) {
 	for ; r != nil; r = r.outer {
 		if v, ok := r.vars[symbol.ID]; ok {
@@ -35,6 +40,25 @@ func (r *rows) lookup(symbol *check.Symbol) (val, bool) {
 		}
 	}
 	return val{}, false
+}
+
+// variable gives a variable's value. One from around a subquery is first copied
+// into the subquery's rows, since DuckDB's lambdas cannot see out of those.
+func (c *compiler) variable(symbol *check.Symbol, r *rows) val {
+	v, ok := r.lookup(symbol)
+	if !ok {
+		c.refuse(ast.Unsupported, "the variable %s cannot be used here", symbol.Name)
+	}
+	for ; ; r = r.outer {
+		if _, own := r.vars[symbol.ID]; own {
+			return v
+		} else if !r.lambda {
+			cs := c.columns()
+			r.vars[symbol.ID] = cs.value(v)
+			r.join("SELECT " + commas(cs.list))
+			return r.vars[symbol.ID]
+		}
+	}
 }
 
 func (r *rows) join(query string) {

@@ -127,7 +127,7 @@ func (c *compiler) truncate(kind types.Kind, args []val) val {
 	default:
 		c.refuse(ast.BadType, "%s.truncate() cannot cut a %s to the unit %q, which must be a constant", kind, args[1].t, name)
 	}
-	if kind == frame.DateTime && m.clock == "" {
+	if kind == frame.DateTime {
 		m.offset = ""
 	}
 	return c.assemble(kind, m)

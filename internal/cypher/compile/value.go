@@ -17,7 +17,7 @@ import (
 // of which at most one is not null.
 type val struct {
 	t types.Type
-	// sql is the whole value. A composite value has either that or parts.
+	// sql is the whole value, in a form that any operator can follow. A composite value has either that or parts.
 	sql   string
 	parts []val
 	// constant is the value itself, if it is known and not null.
@@ -135,7 +135,7 @@ func rewrite(v val, change func(sql string) string) val {
 	return v
 }
 
-func (c *compiler) nullOf(t types.Type) val { return val{t: t, sql: "NULL::" + c.sqlType(t)} }
+func (c *compiler) nullOf(t types.Type) val { return val{t: t, sql: "(NULL::" + c.sqlType(t) + ")"} }
 
 // present is the condition that values are not null.
 func (c *compiler) present(values ...val) string {

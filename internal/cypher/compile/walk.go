@@ -86,7 +86,7 @@ func (w *walker) first(start val) []string {
 // those rows, the node that each reaches, and what each adds to the lists.
 // The conditions on each step may use the variables of outer.
 func (w *walker) extend(outer *rows, usable func(ast.Expr, *check.Symbol) bool) (next *rows, reached val, items []string) {
-	next = inside(outer)
+	next = lambdaIn(outer)
 	next.from = w.table
 	h := w.scanEdges(next, w.edges.t.Item(), w.routes)
 	next.filter(w.sameNode(w.at, h.left))
@@ -160,6 +160,7 @@ func (m *matcher) walk(s step) {
 	defer m.within(s)()
 	w, carried := m.newWalker(s), m.columns()
 	first := w.first(m.value(w.start, types.Node))
+	w.reachOutside()
 	carried.carry(m.r)
 	next, reached, items := w.extend(m.r, func(e ast.Expr, own *check.Symbol) bool {
 		m.r.vars[own.ID] = null
@@ -167,67 +168,48 @@ func (m *matcher) walk(s step) {
 		return m.ready(e) && !needsSubquery(e)
 	})
 	next.filter(f("NOT list_contains(%s, %s)", w.ids.sql, items[0]))
-	m.r.become(f("WITH RECURSIVE %s(%s) AS (%s UNION ALL %s) SELECT * FROM %[1]s", w.table, commas(slices.Concat(carried.names, w.names())),
-		m.r.query(slices.Concat(carried.list, first)...),
-		next.query(slices.Concat(carried.names, each(reached.parts, m.whole), w.appended(items))...)))
+	longer, union := w.appended(items), "UNION ALL"
+	if w.onlyEndsMatter() {
+		longer, union = []string{w.abridged(items[0])}, "UNION"
+	}
+	m.r.become(f("WITH RECURSIVE %s(%s) AS (%s %s %s) SELECT * FROM %[1]s", w.table, commas(slices.Concat(carried.names, w.names())),
+		m.r.query(slices.Concat(carried.list, first)...), union,
+		next.query(slices.Concat(carried.names, each(reached.parts, m.whole), longer)...)))
 	m.take(w.ids, m.Frames[&s.Element])
 	w.finish()
 }
 
-// shortest searches breadth first, once from each start, until it has found all of that start's ends.
-func (m *matcher) shortest(s step) {
-	defer m.within(s.path)()
-	w, pairs := m.newWalker(s), m.name("w")
-	w.refuseOtherConditions()
-	carried := m.columns()
-	start, end := m.value(w.start, types.Node), m.value(w.end, types.Node)
-	startKey := m.part(start, "k")
-	if w.length.Min > 0 {
-		startKey = choose(m.sameNode(start, end), m.fail("a shortest path cannot start and end at the same node: add a condition that they differ, or let its length start at 0"), startKey)
-	}
-	from := each([]string{startKey, m.part(start, "f")}, carried.add)
-	to := each([]string{m.part(end, "k"), m.part(end, "f")}, carried.add)
-	carried.carry(m.r)
-	origin := []string{m.name("c"), m.name("c")}
-
-	next, reached, items := w.extend(nil, w.selfContained)
-	seen := func(origin, node []string) string {
-		return f("EXISTS (SELECT 1 FROM recurring.%s seen(a, b, c, d) WHERE seen.a = %s AND seen.b = %s AND seen.c = %s AND seen.d = %s)", w.table, origin[0], origin[1], node[0], node[1])
-	}
-	place := each(reached.parts, m.whole)
-	next.filter("NOT "+seen(origin, place),
-		f("EXISTS (SELECT 1 FROM %s WHERE %s = %s AND %s = %s AND NOT %s)", pairs, from[0], origin[0], from[1], origin[1], seen(from, to)))
-	longer, grouping := w.appended(items), ""
-	if s.path.Search == ast.ShortestPath {
-		longer, grouping = each(longer, func(list string) string { return "first(" + list + ")" }), " GROUP BY 1, 2, 3, 4"
-	}
-	seeds := f("SELECT %s FROM (SELECT DISTINCT %s FROM %s)", commas(slices.Concat(from, w.first(m.nodeAt(nil, from[0], from[1])))), commas(from), pairs)
-	m.r.become(f("WITH RECURSIVE %s AS MATERIALIZED (%s), %s(%s) AS (%s UNION ALL %s%s) SELECT * FROM %[1]s JOIN %[3]s ON %[8]s = %[9]s AND %[10]s = %[11]s",
-		pairs, m.r.query(carried.list...), w.table, commas(slices.Concat(origin, w.names())),
-		seeds, next.query(slices.Concat(origin, place, longer)...), grouping, from[0], origin[0], from[1], origin[1]))
-	w.finish()
+// onlyEndsMatter reports whether it is enough to know which nodes the walks reach. That
+// takes time in step with the graph, where the walks themselves may be past counting.
+func (w *walker) onlyEndsMatter() bool {
+	shares := func(frames []int) bool { return len(catalog.Intersect(frames, w.Frames[&w.Element])) > 0 }
+	return w.asSet && len(w.lists()) == 1 && w.length.Min <= 1 &&
+		!slices.ContainsFunc(w.taken, func(t taken) bool { return shares(t.frames) }) &&
+		!slices.ContainsFunc(w.steps, func(s step) bool { return shares(w.Frames[&s.Element]) })
 }
 
-// selfContained reports whether a condition on a step needs nothing but the step.
-func (w *walker) selfContained(e ast.Expr, own *check.Symbol) bool {
-	return !needsSubquery(e) && !w.mentions(e, func(s *check.Symbol) bool { _, bound := w.r.lookup(s); return s != own && (bound || w.own[s]) })
+// abridged stands in for a walk's ids, so that walks to one node become one row. It keeps the length if
+// that is bounded, and the first relationship if going back along it would pass for a cycle.
+func (w *walker) abridged(id string) string {
+	kept := "-1"
+	if w.Direction == ast.Either && w.length.Min == 1 {
+		kept = choose("len("+w.ids.sql+") = 0", id, kept)
+	}
+	ids := f("list_append(%s, %s)", w.ids.sql, kept)
+	if w.length.Max == ast.Unbounded {
+		return ids + "[1:1]"
+	}
+	return ids
 }
 
-// refuseOtherConditions refuses those that Neo4j would meet by looking for a longer path.
-func (w *walker) refuseOtherConditions() {
-	for _, condition := range w.pending {
-		each, _, ok := w.perStep(condition)
-		if ok && w.selfContained(each.Where, w.Symbols[each.Variable]) || !w.mentions(condition, func(s *check.Symbol) bool {
-			return s == w.symbol(&w.Element) || s == w.Symbols[w.step.path.Variable]
-		}) {
-			continue
-		}
-		if callName(condition) == "IS NOT NULL" {
-			if _, bare := condition.(*ast.Call).Args[0].(*ast.Variable); bare {
-				continue
+// reachOutside brings in the variables from around a subquery that the conditions on each step may use.
+func (w *walker) reachOutside() {
+	for _, condition := range append(propertyTests(&w.Element), w.pending...) {
+		w.mentions(condition, func(s *check.Symbol) bool {
+			if _, ok := w.r.outer.lookup(s); ok {
+				w.variable(s, w.r)
 			}
-		}
-		ast.Refuse(condition, ast.Unsupported, "a condition on a shortest path must be all() or none() over its nodes or relationships, and use no other variable: "+
-			"to filter the paths once they are found, put it after WITH")
+			return false
+		})
 	}
 }

@@ -118,7 +118,7 @@ func brief(token lexer.Token) string {
 	return `"` + token.Value + `"`
 }
 
-// nameColumns names each item that has no alias as Neo4j does: by its text.
+// nameColumns names each item that has no alias as Neo4j does: by its variable, or else by its text.
 func nameColumns(s *ast.Statement) {
 	ast.Walk(s.Query, func(node ast.Node) bool {
 		p, ok := node.(*ast.Projection)
@@ -126,7 +126,11 @@ func nameColumns(s *ast.Statement) {
 			return true
 		}
 		for _, item := range p.Items {
-			if v, bare := item.Expr.(*ast.Variable); bare && v.Span == item.As.Span {
+			subject := item.Expr
+			if m, ok := subject.(*ast.Map); ok {
+				subject = m.Subject
+			}
+			if v, named := subject.(*ast.Variable); named && !item.Aliased {
 				item.As.Name = v.Name
 			} else if !item.Aliased {
 				item.As.Name = s.Text[item.As.Start:item.As.End]
