@@ -93,6 +93,7 @@ func NewRoot() *cobra.Command {
 		copyCommand(g),
 		inspectCommand(g),
 		queryCommand(g),
+		translateCommand(g),
 		verifyCommand(g),
 		serveCommand(g),
 	)
