@@ -8,13 +8,14 @@ import (
 )
 
 // AsGraph returns the frame with the labels or type that its rows have in a graph
-// database. Where it has none its name serves, except for Neo4j's own unlabeled nodes.
+// database. Where it has none its name serves, except for Neo4j's own unlabeled nodes,
+// whose key is no property.
 func (f Frame) AsGraph() Frame {
 	_, listsLabels := f.LabelsColumn()
 	switch {
 	case f.Kind == Edge:
 		f.Type = cmp.Or(f.Type, f.Name)
-	case len(f.Tags()) == 0 && !listsLabels && (f.Kind == Table || !f.KeyedByID()):
+	case len(f.Tags()) == 0 && !listsLabels && !slices.ContainsFunc(f.Columns, func(c Column) bool { return c.Role == ID && f.Kind == Vertex || c.Role == EndKey }):
 		f.Labels, f.Common = []string{f.Name}, []string{f.Name}
 	}
 	return f

@@ -75,16 +75,17 @@ func Risk(c frame.Column) (frame.Risk, bool) {
 	const floatDigits, integerDigits = 15, 18
 	switch t := c.Type; {
 	case t.Base == frame.Uint:
-		return frame.Risk{Kind: "uint", Reason: "has no integer above 2^63-1", Count: Counter(inexact)}, true
+		return frame.Risk{Kind: "uint", Reason: "has no integer above 2^63-1", Count: Counter(Inexact)}, true
 	case t.Base == frame.Decimal && t.Precision > floatDigits && (t.Scale > 0 || t.Precision > integerDigits):
-		return frame.Risk{Kind: "decimal", Reason: "has no decimal, and a float keeps about 15 digits", Count: Counter(inexact)}, true
+		return frame.Risk{Kind: "decimal", Reason: "has no decimal, and a float keeps about 15 digits", Count: Counter(Inexact)}, true
 	}
 	return frame.Risk{}, false
 }
 
-func inexact(v any) bool {
+// Inexact reports whether Neo4j would round a number, or one in a list.
+func Inexact(v any) bool {
 	if list, isList := v.([]any); isList {
-		return slices.ContainsFunc(list, inexact)
+		return slices.ContainsFunc(list, Inexact)
 	}
 	_, exact := value.Plain(v)
 	return !exact

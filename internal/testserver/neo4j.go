@@ -32,6 +32,8 @@ type Neo4jOptions struct {
 	Settings []string
 	// Import holds the arguments of an import that fills the database first.
 	Import []string
+	// ImportScript is the script of an import folder that does so.
+	ImportScript string
 }
 
 // Neo4j is a Neo4j Community server.
@@ -62,6 +64,11 @@ func StartNeo4j(ctx context.Context, options Neo4jOptions) (_ *Neo4j, err error)
 	}
 	if len(options.Import) > 0 {
 		if err := n.Admin(ctx, append([]string{"database", "import", "full", "neo4j"}, options.Import...)...); err != nil {
+			return nil, err
+		}
+	}
+	if options.ImportScript != "" {
+		if err := n.runImportScript(ctx); err != nil {
 			return nil, err
 		}
 	}

@@ -1,0 +1,208 @@
+package neo4jimport
+
+import (
+	"bytes"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/graphferry/graphferry/connector"
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/frame/frametest"
+	"github.com/graphferry/graphferry/frame/value"
+	"github.com/graphferry/graphferry/internal/neo4jfit"
+	"github.com/graphferry/graphferry/store"
+)
+
+type props = frametest.Props
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func folderWith(t *testing.T, files map[string]string) *Folder {
+	t.Helper()
+	f, err := Open(Config{Dir: t.TempDir()})
+	must(t, err)
+	for name, text := range files {
+		must(t, os.MkdirAll(filepath.Dir(f.path(name)), 0o755))
+		must(t, os.WriteFile(f.path(name), []byte(text), 0o644))
+	}
+	return f
+}
+
+func write(t *testing.T, sink frame.Sink, plan frame.Plan, graph frametest.Graph) error {
+	t.Helper()
+	_, err := frametest.Write(t.Context(), memory.DefaultAllocator, sink, plan, graph, nil)
+	return err
+}
+
+func TestSuite(t *testing.T) {
+	frametest.Run(t, frametest.Backend{
+		Open: func(t *testing.T, mem memory.Allocator) frametest.Source {
+			f := folderWith(t, nil)
+			f.Allocator = mem
+			return struct {
+				frametest.Source
+				frame.Sink
+			}{f, connector.ThroughSpool(f, store.Spool(store.TempDir(t.TempDir())))}
+		},
+		Returns: func(v any) (any, bool) {
+			exact := !neo4jfit.Inexact(v) && !unsayable(v)
+			v, err := neo4jfit.Property(v)
+			return v, exact && err == nil
+		},
+		NoTables: true,
+	})
+}
+
+func TestAWriteThatWasCutShortLeavesNothing(t *testing.T) {
+	f, ctx := folderWith(t, nil), t.Context()
+	halves := []frametest.Data{frametest.Vertices("Person", props{"id": 1}), frametest.Vertices("Person", props{"id": 2})}
+	plan, err := f.Fit(ctx, frame.Plan{ID: "one", Mode: frame.Create, Spooled: true, Frames: []frame.Frame{halves[0].Frame}, Memo: []byte("memo")})
+	must(t, err)
+	var load frame.Load
+	for _, half := range halves {
+		load, err = f.Begin(ctx, plan, nil)
+		must(t, err)
+		old, _ := load.Claim(ctx, frame.Part{ID: "only"})
+		at, err := load.Claim(ctx, frame.Part{ID: "only"})
+		must(t, err)
+		chunk, _ := half.Chunk(memory.DefaultAllocator)
+		_, err = load.Write(ctx, old, chunk)
+		frametest.Fails(t, err, frame.ErrConflict, "taken over")
+		_, err = load.Write(ctx, at, chunk)
+		must(t, err)
+
+		parts, _ := filepath.Glob(f.path("data-*/*/*.gz"))
+		sofar, _ := os.ReadFile(parts[0])
+		must(t, os.WriteFile(parts[0], append(sofar, bytes.Repeat([]byte("torn"), 99)...), 0o644))
+		if plans, err := f.Unfinished(ctx, ""); err != nil || len(plans) != 1 || string(plans[0].Memo) != "memo" {
+			t.Fatalf("the unfinished loads are %+v (%v)", plans, err)
+		}
+		_, err = f.Frames(ctx, frame.Selection{})
+		frametest.Fails(t, err, frame.ErrNotFound, "--resume")
+	}
+	_, err = load.Commit(ctx)
+	must(t, err)
+	got, err := frametest.Read(ctx, f, frame.Selection{})
+	must(t, err)
+	frametest.Equal(t, got, frametest.Graph{frametest.Vertices("Person", props{"id": 1}, props{"id": 2})})
+}
+
+func TestTheScriptFitsTheData(t *testing.T) {
+	for _, tc := range []struct {
+		row  props
+		want []string
+	}{
+		{props{"id": 1}, []string{"--id-type=integer", "--multiline-fields=false", "--read-buffer-size=4194304", "--bad-tolerance=0", `database check "$database"`}},
+		{props{"id": -1, "a": "x\ny"}, []string{"--id-type=string", "--multiline-fields=true"}},
+		{props{"id": 1, "a": strings.Repeat("x", 5<<20)}, []string{"--read-buffer-size=1048"}},
+	} {
+		f := folderWith(t, nil)
+		must(t, write(t, f, frame.Plan{Mode: frame.Create, Spooled: true}, frametest.Graph{frametest.Vertices("it's $HOME", tc.row)}))
+		script, _ := os.ReadFile(f.path(ScriptFile))
+		for _, want := range tc.want {
+			if !bytes.Contains(script, []byte(want)) {
+				t.Errorf("no %s in\n%s", want, script)
+			}
+		}
+	}
+}
+
+func TestTheScriptChecksTheOwner(t *testing.T) {
+	f, data := folderWith(t, nil), t.TempDir()
+	must(t, write(t, f, frame.Plan{Mode: frame.Create, Spooled: true}, frametest.Movies()))
+	must(t, os.MkdirAll(filepath.Join(data, "databases", "neo4j"), 0o755))
+	for owner, want := range map[string]string{"": "Imported and checked", "54321": "chown -R 54321"} {
+		script := exec.CommandContext(t.Context(), f.path(ScriptFile))
+		script.Env = append(os.Environ(), "NEO4J_ADMIN=true", "NEO4J_DATA="+data, "NEO4J_OWNER="+owner)
+		if output, err := script.CombinedOutput(); !strings.Contains(string(output), want) || (err == nil) != (owner == "") {
+			t.Errorf("got %v and %s, want %s", err, output, want)
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for _, name := range []string{"my_graph", "ab", "system2", "9lives", "graph-"} {
+		_, err := Open(Config{Dir: "out", Database: name})
+		frametest.Fails(t, err, frame.ErrUsage, name)
+	}
+	checked := frame.Plan{Mode: frame.Create, Spooled: true}
+	frametest.Fails(t, write(t, folderWith(t, nil), frame.Plan{Mode: frame.Create}, frametest.Movies()), frame.ErrUsage, "spool")
+	frametest.Fails(t, write(t, folderWith(t, map[string]string{ScriptFile: "mine"}), checked, frametest.Movies()), frame.ErrExists, ScriptFile)
+	frametest.Fails(t, write(t, folderWith(t, nil), checked, frametest.Graph{frametest.Vertices("A", props{"id": 1, "size (m)": 2})}), frame.ErrUnsupported, "size (m)")
+
+	source, err := store.Open(t.Context(), "")
+	must(t, err)
+	defer source.Close()
+	must(t, write(t, source, checked, frametest.Graph{frametest.Vertices("A",
+		props{"id": 1, "a": []any{}, "b": []byte{}}, props{"id": 2, "a": []any{""}}, props{"id": 3, "a": []any{"x\x1fy"}}, props{"id": 4, "a": []any{"", ";"}})}))
+	f := folderWith(t, nil)
+	_, err = connector.Copy(t.Context(), source, f)
+	frametest.Fails(t, err, frame.ErrLoss, "A.a: 3 would change")
+	if left, _ := filepath.Glob(f.path("*")); len(left) > 0 {
+		t.Errorf("the refused load left %v", left)
+	}
+}
+
+func TestOtherPeoplesFolders(t *testing.T) {
+	for _, tc := range []struct {
+		name    string
+		files   map[string]string
+		want    []string
+		failure string
+	}{
+		{name: "one id space, as a spreadsheet saves it", files: map[string]string{
+			"movies.csv": "\ufeffmovieId:ID,title,year:int,:LABEL\r\nm1,\"Up, \"\"2\"\"\",1999,Movie;Sequel\r\n\r\n",
+			"actors.csv": "personId:ID,name,note:IGNORE,:LABEL\nk,\"\",x,Actor",
+			"roles.csv":  ":START_ID,roles:string[],:END_ID,:TYPE\nk,a;b,m1,ACTED_IN\n",
+		}, want: []string{
+			`(:Actor {name: "", personId: "k"})`, `(:Movie:Sequel {movieId: "m1", title: "Up, \"2\"", year: 1999})`,
+			`(:Actor {name: "", personId: "k"})-[:ACTED_IN {roles: ["a", "b"]}]->(:Movie:Sequel {movieId: "m1", title: "Up, \"2\"", year: 1999})`,
+		}},
+		{name: "headers apart", files: map[string]string{
+			"City_header.csv": ":ID(c)|at:point{crs:WGS-84}|since:datetime{timezone:+01:00}\n", "City-1.csv": "a|{latitude:1.5, longitude:2}|2020-01-01T00:00:00\n", "City-2.csv": "b\n",
+		}, want: []string{
+			"(:City {})", "(:City {at: " + frametest.Exact(value.Point{SRID: 4326, X: 2, Y: 1.5}) + ", since: value.DateTime(2020-01-01T00:00:00+01:00)})",
+		}},
+		{name: "the importer's arguments", files: map[string]string{
+			"import.args": "# ours\n--delimiter=TAB --id-type integer \\\n --quote \"'\" --nodes=A:B='h.txt,p[0-9].txt'\n--relationships R=r.txt",
+			"h.txt":       "id:ID\tx:double\n", "p1.txt": "1\t'Infinity'\n", "r.txt": ":START_ID\t:END_ID\n1\t1\n",
+		}, want: []string{
+			"(:A:B {id: 1, x: " + frametest.Exact(math.Inf(1)) + "})",
+			"(:A:B {id: 1, x: " + frametest.Exact(math.Inf(1)) + "})-[:R {}]->(:A:B {id: 1, x: " + frametest.Exact(math.Inf(1)) + "})",
+		}},
+		{name: "LDBC", files: map[string]string{
+			"headers.txt": "s/tag id:ID(Tag)\ns/tag_hasType_tag :START_ID(Tag)|:END_ID(Tag)\n", "s/tag_0_0.csv": "id\n7\n", "s/tag_hasType_tag_0_0.csv": "a|b\n7|7\n",
+		}, want: []string{"(:Tag {id: 7})", "(:Tag {id: 7})-[:HAS_TYPE {}]->(:Tag {id: 7})"}},
+		{name: "a bad value", files: map[string]string{"A.csv": ":ID,n:int\na,1\nb,x\n"}, failure: `A.csv, line 3: n: "x" is not of type int`},
+		{name: "an open quote", files: map[string]string{"A.csv": ":ID\n\"a\nb\n"}, failure: "line 2: a quote is not closed"},
+		{name: "a stray file", files: map[string]string{"A.csv": ":ID\na\n", "notes.csv": "x\n"}, failure: "notes.csv has no header"},
+		{name: "a missing end", files: map[string]string{"A.csv": ":ID\na\n", "R.csv": ":START_ID,:END_ID\na,b\n"}, failure: "its target is no vertex"},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			engine, err := store.Open(t.Context(), "")
+			must(t, err)
+			defer engine.Close()
+			if _, err = connector.Copy(t.Context(), folderWith(t, tc.files), engine); tc.failure != "" {
+				if err == nil || !strings.Contains(err.Error(), tc.failure) {
+					t.Fatalf("got %v, want %s", err, tc.failure)
+				}
+				return
+			}
+			must(t, err)
+			got, err := frametest.Read(t.Context(), engine, frame.Selection{})
+			must(t, err)
+			frametest.EqualLines(t, got.Lines(), tc.want)
+		})
+	}
+}

@@ -1,0 +1,62 @@
+package neo4jimport
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"os"
+	"sync"
+
+	"github.com/klauspost/compress/flate"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+// extent is how far a gzip file goes. Each chunk adds whole deflate blocks to its one stream, so
+// the file can be cut back to any chunk and go on from there. Only finish makes it complete.
+type extent struct {
+	Bytes int64 `json:"bytes"`
+	// Plain counts the bytes before compression, and CRC is their checksum.
+	Plain int64  `json:"plain"`
+	CRC   uint32 `json:"crc"`
+}
+
+var (
+	gzipHeader     = []byte{0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff} // RFC 1952
+	lastEmptyBlock = []byte{1, 0, 0, 0xff, 0xff}                   // RFC 1951
+	compressors    = sync.Pool{New: func() any { w, _ := flate.NewWriter(nil, flate.BestSpeed); return w }}
+)
+
+func (e extent) extend(path string, text []byte) (extent, error) {
+	var packed bytes.Buffer
+	if e.Bytes == 0 {
+		packed.Write(gzipHeader)
+	}
+	compressor := compressors.Get().(*flate.Writer)
+	defer compressors.Put(compressor)
+	compressor.Reset(&packed)
+	_, err := compressor.Write(text)
+	if err = errors.Join(err, compressor.Flush()); err == nil {
+		err = e.write(path, packed.Bytes())
+	}
+	return extent{e.Bytes + int64(packed.Len()), e.Plain + int64(len(text)), crc32.Update(e.CRC, crc32.IEEETable, text)}, err
+}
+
+func (e extent) finish(path string) error {
+	trailer := binary.LittleEndian.AppendUint32(bytes.Clone(lastEmptyBlock), e.CRC)
+	return e.write(path, binary.LittleEndian.AppendUint32(trailer, uint32(e.Plain)))
+}
+
+// write puts data at the extent's end, in the place of whatever a write that was cut short has left there.
+func (e extent) write(path string, data []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
+	if err != nil {
+		return err
+	}
+	if info, err := file.Stat(); err != nil || info.Size() < e.Bytes {
+		return errors.Join(frame.Errorf(frame.ErrConflict, "%s has lost rows that were written to it: start afresh", path), file.Close())
+	}
+	_, err = file.WriteAt(data, e.Bytes)
+	return errors.Join(err, file.Truncate(e.Bytes+int64(len(data))), file.Sync(), file.Close())
+}

@@ -1,0 +1,300 @@
+package neo4jimport
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/shlex"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+// dialect is what the importer's flags say of the CSV.
+type dialect struct {
+	delimiter, quote              byte
+	listDelimiter                 string
+	integerIDs, trims, dropsEmpty bool
+}
+
+var defaults = dialect{delimiter: ',', quote: '"', listDelimiter: ";"}
+
+// input is one --nodes or --relationships of an import.
+type input struct {
+	dialect
+	// tags are the labels or the type that go with the flag.
+	tags  []string
+	files []string
+	// header is the first record of the first file, unless it is given. With titled, each file starts with a line to skip.
+	header []string
+	titled bool
+	// written is the frame that graphferry wrote the input from, if it did.
+	written frame.Frame
+
+	columns []column
+}
+
+// inputs finds out what the folder's files are, from the best account of them that it has.
+func (f *Folder) inputs() (inputs []*input, err error) {
+	m, err := f.manifest()
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range m.Frames {
+		for _, files := range p.Inputs {
+			in := &input{dialect: dialect{',', '"', string(listSeparator), !m.total().TextIDs, false, false}, written: p.Frame}
+			for _, file := range files {
+				in.files = append(in.files, f.path(p.Dir, file))
+			}
+			inputs = append(inputs, in)
+		}
+	}
+	if m.Format != 0 {
+		return inputs, nil
+	}
+	for _, account := range []struct {
+		file string
+		read func(string) ([]*input, error)
+	}{{"import.args", f.fromCommand}, {ScriptFile, f.fromCommand}, {"headers.txt", f.fromLDBC}} {
+		if text, err := os.ReadFile(f.path(account.file)); err == nil {
+			return account.read(strings.ReplaceAll(strings.TrimPrefix(string(text), "\ufeff"), "\r\n", "\n"))
+		}
+	}
+	return f.fromHeaders()
+}
+
+// fromCommand reads the importer's arguments. Paths are within the folder.
+func (f *Folder) fromCommand(text string) (inputs []*input, err error) {
+	words, err := shlex.Split(strings.ReplaceAll(text, "\\\n", " "))
+	d := defaults
+	for i := 0; i < len(words) && err == nil; i++ {
+		flag, setting, joined := strings.Cut(words[i], "=")
+		if next := strings.Join(words[i+1:min(i+2, len(words))], ""); !joined && !strings.HasPrefix(next, "--") {
+			setting = next
+		}
+		if flag != "--nodes" && flag != "--relationships" {
+			err = d.set(flag, setting)
+			continue
+		}
+		in := &input{}
+		if tags, files, tagged := strings.Cut(setting, "="); tagged {
+			in.tags, setting = strings.FieldsFunc(tags, func(r rune) bool { return r == ':' }), files
+		}
+		for pattern := range strings.SplitSeq(setting, ",") {
+			files, matchErr := f.matching(pattern)
+			in.files, err = append(in.files, files...), errors.Join(err, matchErr)
+		}
+		inputs = append(inputs, in)
+	}
+	for _, in := range inputs {
+		in.dialect = d
+	}
+	if err == nil && inputs == nil {
+		err = frame.Errorf(frame.ErrUsage, "the import command in %s has no --nodes: write the importer's arguments in import.args", f.Dir)
+	}
+	return inputs, err
+}
+
+func (d *dialect) set(flag, setting string) error {
+	character := setting
+	if code, err := strconv.ParseInt(strings.TrimPrefix(setting, "U+"), 16, 32); err == nil && strings.HasPrefix(setting, "U+") {
+		character = string(rune(code))
+	} else if setting == "TAB" || setting == `\t` {
+		character = "\t"
+	}
+	on := setting != "false"
+	switch {
+	case flag == "--delimiter" && len(character) == 1:
+		d.delimiter = character[0]
+	case flag == "--quote" && len(character) == 1:
+		d.quote = character[0]
+	case flag == "--array-delimiter" && character != "":
+		d.listDelimiter = character
+	case flag == "--id-type":
+		d.integerIDs = !strings.EqualFold(setting, "string")
+	case flag == "--trim-strings":
+		d.trims = on
+	case flag == "--ignore-empty-strings":
+		d.dropsEmpty = on
+	case flag == "--delimiter", flag == "--quote", flag == "--legacy-style-quoting" && on, flag == "--input-encoding" && !strings.EqualFold(setting, "UTF-8"),
+		flag == "--input-type" && !strings.EqualFold(setting, "csv"):
+		return frame.Errorf(frame.ErrUnsupported, "an import with %s=%s cannot be read", flag, setting)
+	}
+	return nil
+}
+
+// matching finds a file, or the files whose names match a regular expression, as the importer does.
+func (f *Folder) matching(pattern string) (files []string, err error) {
+	if !filepath.IsAbs(pattern) {
+		pattern = f.Dir + "/" + pattern
+	}
+	if _, err := os.Stat(pattern); err == nil {
+		return []string{pattern}, nil
+	}
+	dir, name := filepath.Split(pattern)
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if matches, _ := regexp.MatchString("^(?:"+name+")$", entry.Name()); matches {
+			files = append(files, dir+entry.Name())
+		}
+	}
+	if files == nil {
+		return nil, frame.Errorf(frame.ErrNotFound, "the import names %s, and no file is so named", pattern)
+	}
+	return files, nil
+}
+
+var (
+	ldbcEdges = regexp.MustCompile(`^[a-z]+_([A-Za-z]+)_[a-z]+$`)
+	ldbcGroup = regexp.MustCompile(`:ID\((\w+)\)`)
+	wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
+)
+
+// fromLDBC reads the headers.txt of LDBC's social network: a line for each kind of file, with its header.
+func (f *Folder) fromLDBC(text string) (inputs []*input, err error) {
+	for line := range strings.Lines(strings.TrimSpace(text)) {
+		stem, header, _ := strings.Cut(strings.TrimSpace(line), " ")
+		in := &input{dialect: defaults, header: strings.Split(header, "|"), titled: true}
+		in.delimiter, in.integerIDs = '|', true
+		if m := ldbcGroup.FindStringSubmatch(header); m != nil {
+			in.tags = m[1:]
+		} else if m := ldbcEdges.FindStringSubmatch(filepath.Base(stem)); m != nil {
+			in.tags = []string{strings.ToUpper(wordStart.ReplaceAllString(m[1], "${1}_$2"))}
+		}
+		if in.files, err = f.matching(stem + `_\d+_\d+\.csv(\.gz)?`); err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, in)
+	}
+	return inputs, nil
+}
+
+var (
+	csvFile    = regexp.MustCompile(`(?i)^(.*?)([-_.]?headers?)?\.[ct]sv(\.gz)?$`)
+	importable = regexp.MustCompile(`(?i):(START_)?ID\b`)
+	otherField = regexp.MustCompile(`\(.*?\)|\{.*?\}`)
+	tagColumn  = regexp.MustCompile(`(?i):(LABEL|TYPE)\b`)
+)
+
+// fromHeaders takes each file that starts with a header for an input. Any other file belongs to the header
+// whose name it starts with. An input that lists no labels or type is named after its file.
+func (f *Folder) fromHeaders() (inputs []*input, err error) {
+	var stems, rest []string
+	err = filepath.WalkDir(f.Dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || !csvFile.MatchString(path) || strings.HasPrefix(entry.Name(), ".") {
+			return err
+		}
+		line, err := firstLine(path)
+		if !importable.MatchString(line) {
+			rest = append(rest, path)
+			return err
+		}
+		in, stem := &input{dialect: defaults, files: []string{path}}, csvFile.FindStringSubmatch(path)[1]
+		if bare := otherField.ReplaceAllString(line, ""); !strings.Contains(bare, ",") && strings.ContainsAny(bare, "|\t;") {
+			in.delimiter = bare[strings.IndexAny(bare, "|\t;")]
+		}
+		if !tagColumn.MatchString(line) {
+			in.tags = []string{filepath.Base(stem)}
+		}
+		inputs, stems = append(inputs, in), append(stems, stem)
+		return err
+	})
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, frame.Errorf(frame.ErrNotFound, "there is no folder at %s", f.Dir)
+	}
+	for _, path := range rest {
+		owners := slices.DeleteFunc(slices.Clone(stems), func(stem string) bool { return !strings.HasPrefix(path, stem) })
+		if unfinished, _ := filepath.Rel(f.Dir, filepath.Dir(filepath.Dir(path))); loadDir.MatchString(unfinished) {
+			return nil, frame.Errorf(frame.ErrNotFound, "the copy into %s has not finished: run it again with --resume", f.Dir)
+		} else if len(owners) == 0 {
+			return nil, frame.Errorf(frame.ErrUsage, "%s has no header with an :ID or :START_ID, nor is it named after one: write the importer's arguments in import.args", path)
+		}
+		in := inputs[slices.Index(stems, slices.MaxFunc(owners, func(a, b string) int { return cmp.Compare(len(a), len(b)) }))]
+		in.files = append(in.files, path)
+	}
+	return inputs, err
+}
+
+func firstLine(path string) (string, error) {
+	r, err := openRecords(path, defaults)
+	if err != nil {
+		return "", err
+	}
+	defer r.close()
+	if err := r.readLine(); err != nil && !errors.Is(err, io.EOF) {
+		return "", err
+	}
+	return string(r.raw), nil
+}
+
+// open opens one of the input's files at its first row. It reads the header, if the input does not have it yet.
+func (in *input) open(file int) (*records, error) {
+	r, err := openRecords(in.files[file], in.dialect)
+	if err != nil || file > 0 && !in.titled {
+		return r, err
+	}
+	cells, err := r.next()
+	if errors.Is(err, io.EOF) && in.titled {
+		return r, nil
+	} else if err != nil {
+		r.close()
+		return nil, frame.Errorf(frame.ErrData, "%s has no header: %w", r.path, err)
+	}
+	if in.header == nil {
+		for _, c := range cells {
+			in.header = append(in.header, string(c.text))
+		}
+	}
+	return r, nil
+}
+
+// place finds the column of a kind, or -1.
+func (in *input) place(kind string) int {
+	return slices.IndexFunc(in.columns, func(c column) bool { return c.kind == kind })
+}
+
+func (in *input) isEdges() bool { return in.place(startColumn) >= 0 }
+
+func (in *input) readHeader() error {
+	r, err := in.open(0)
+	if err != nil {
+		return err
+	}
+	r.close()
+	counts := map[string]int{}
+	for _, text := range in.header {
+		c, err := parseColumn(text, in.dialect)
+		if err != nil {
+			return frame.Errorf(frame.ErrUnsupported, "%s: %w", r.path, err)
+		}
+		in.columns = append(in.columns, c)
+		counts[c.kind]++
+	}
+	if max(counts[idColumn], counts[startColumn]) > 1 || counts[startColumn] != counts[endColumn] {
+		return frame.Errorf(frame.ErrUnsupported, "%s: a header that can be read has one :ID at most, or one :START_ID and one :END_ID", r.path)
+	}
+	return nil
+}
+
+// tagsOf lists a row's labels, sorted, or its type.
+func (in *input) tagsOf(cells []cell) []string {
+	tags := slices.Clone(in.tags)
+	for i, c := range in.columns[:min(len(cells), len(in.columns))] {
+		if len(cells[i].text) == 0 {
+			continue
+		} else if c.kind == typeColumn {
+			return []string{string(cells[i].text)}
+		} else if c.kind == labelColumn {
+			tags = append(tags, strings.Split(string(cells[i].text), in.listDelimiter)...)
+		}
+	}
+	slices.Sort(tags)
+	return slices.DeleteFunc(slices.Compact(tags), func(tag string) bool { return tag == "" })
+}

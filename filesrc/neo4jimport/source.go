@@ -1,0 +1,236 @@
+package neo4jimport
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+// Frames describes the selected frames, with exact counts. It reads every file once.
+func (f *Folder) Frames(ctx context.Context, sel frame.Selection) (frames []frame.Frame, err error) {
+	unsupported := frame.Errorf(frame.ErrUnsupported, "an import folder is read by whole frames and properties: for anything finer, copy it to a store first")
+	if sel.Namespace != "" || sel.Query.Text != "" || len(sel.Where) > 0 || sel.Sample > 0 {
+		return nil, unsupported
+	}
+	s, err := f.survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var catalog []frame.Frame
+	for _, sh := range s.order {
+		catalog = append(catalog, sh.frame)
+	}
+	picks, err := frame.Select(catalog, sel)
+	for _, pick := range picks {
+		if pick.NoLabel != nil || len(pick.Hidden) > 0 || pick.EndsOnly {
+			return nil, unsupported
+		}
+		if pick.Frame.Spec, err = json.Marshal(pick.AnyLabel); err != nil {
+			return nil, err
+		}
+		frames = append(frames, pick.Frame)
+	}
+	return frames, err
+}
+
+// Version is a digest of the files' names, sizes and times.
+func (f *Folder) Version(context.Context, frame.Scan) (string, error) {
+	inputs, err := f.inputs()
+	if err != nil {
+		return "", err
+	}
+	return versionOf(inputs)
+}
+
+// fileSpec is a part's Spec: the places of an input and of one of its files, in one version of the folder.
+type fileSpec struct {
+	Input   int    `json:"input"`
+	File    int    `json:"file"`
+	Version string `json:"version"`
+}
+
+// Split makes a part of each file that has selected rows.
+func (f *Folder) Split(ctx context.Context, scan frame.Scan) (parts []frame.Part, err error) {
+	s, err := f.survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	selected, wanted := frame.Names(scan.Frames), map[*input]bool{}
+	for _, sh := range s.order {
+		for _, in := range sh.inputs {
+			wanted[in] = wanted[in] || slices.Contains(selected, sh.frame.Name)
+		}
+	}
+	for i, in := range s.inputs {
+		for j := 0; j < len(in.files) && wanted[in]; j++ {
+			spec, err := json.Marshal(fileSpec{i, j, s.version})
+			if err != nil {
+				return nil, err
+			}
+			parts = append(parts, frame.Part{ID: fmt.Sprint(i, " ", j, " ", filepath.Base(in.files[j])), Stage: in.homeOf(nil).stage(), Spec: spec})
+		}
+	}
+	return parts, nil
+}
+
+// surveyOf returns the survey that a part was cut from.
+func (f *Folder) surveyOf(ctx context.Context, spec fileSpec) (s *survey, err error) {
+	f.mu.Lock()
+	s = f.surveyed
+	f.mu.Unlock()
+	if s == nil || s.version != spec.Version {
+		s, err = f.survey(ctx)
+	}
+	if err == nil && s.version != spec.Version {
+		err = frame.Errorf(frame.ErrConflict, "%s changed while it was being read: run the transfer again", f.Dir)
+	}
+	return s, err
+}
+
+// Read reads a file. A position counts its rows.
+func (f *Folder) Read(ctx context.Context, scan frame.Scan, part frame.Part, from frame.Position) iter.Seq2[frame.Chunk, error] {
+	return frame.Stream(func(emit func(frame.Chunk) error) error {
+		var spec fileSpec
+		if err := json.Unmarshal(part.Spec, &spec); err != nil {
+			return err
+		}
+		s, err := f.surveyOf(ctx, spec)
+		if err != nil {
+			return err
+		}
+		r := &reader{Folder: f, in: s.inputs[spec.Input], survey: s, scan: scan, into: map[home]*receiver{}, emit: emit}
+		defer r.release()
+		skip, _ := strconv.Atoi(string(from)) // no position is zero
+		err = r.in.each(ctx, spec.File, func(at *records, cells []cell) error {
+			if r.rows++; r.rows <= skip {
+				return nil
+			}
+			if r.add(at, cells); r.held >= scan.BatchRows || r.bytes >= scan.BatchBytes {
+				return r.flush()
+			}
+			return nil
+		})
+		if err != nil || r.held == 0 {
+			return err
+		}
+		return r.flush()
+	})
+}
+
+// reader sorts the rows of one file into frames.
+type reader struct {
+	*Folder
+	in     *input
+	survey *survey
+	scan   frame.Scan
+	emit   func(frame.Chunk) error
+
+	into    map[home]*receiver // nil for a frame that is not selected
+	rejects []frame.Reject
+	// rows counts those of the file, and held and bytes those since the last chunk.
+	rows, held, bytes int
+}
+
+// receiver builds the batches of one frame.
+type receiver struct {
+	*frame.Builder
+	name     string
+	anyLabel []string
+	// columns read each field from the cell at its place, which is -1 for a field that the input lacks.
+	columns []column
+	places  []int
+	labels  int
+}
+
+func (r *reader) receiverOf(h home) *receiver {
+	if known, ok := r.into[h]; ok || r.survey.shares[h] == nil {
+		return known
+	}
+	f, selected := frame.Find(r.scan.Frames, r.survey.shares[h].frame.Name)
+	if r.into[h] = nil; !selected {
+		return nil
+	}
+	to := &receiver{Builder: frame.NewBuilder(r.Allocator, f), name: f.Name, labels: -1}
+	_ = json.Unmarshal(f.Spec, &to.anyLabel) // which Frames wrote
+	for i, field := range f.Fields() {
+		place := slices.IndexFunc(r.in.columns, func(c column) bool { return c.name == field.Name })
+		c := r.in.columns[max(place, 0)]
+		if field.Role == frame.Labels {
+			to.labels, place = i, -1
+		} else if field.Role != frame.Value { // the id, or the ends: they are the first fields
+			place, c = r.in.place(map[bool][]string{false: {idColumn}, true: {startColumn, endColumn}}[h.edges][i]), column{name: field.Name, holds: field.Variants[0].Type}
+		}
+		to.columns, to.places = append(to.columns, c), append(to.places, place)
+	}
+	r.into[h] = to
+	return to
+}
+
+func (r *reader) add(at *records, cells []cell) {
+	tags := r.in.tagsOf(cells)
+	to := r.receiverOf(r.in.homeOf(tags))
+	if to == nil || to.anyLabel != nil && !slices.ContainsFunc(append(tags, to.name), func(tag string) bool { return slices.Contains(to.anyLabel, tag) }) {
+		return
+	}
+	r.held, r.bytes = r.held+1, r.bytes+len(at.raw)
+	if err := to.add(r.in, cells, tags); err != nil {
+		row := map[string]any{}
+		for i, c := range cells {
+			name := fmt.Sprint("column ", i+1)
+			if i < len(r.in.header) {
+				name = r.in.header[i]
+			}
+			row[name] = string(c.text)
+		}
+		r.rejects = append(r.rejects, frame.Reject{Frame: to.name, Origin: at.origin(), Reason: err.Error(), Row: row})
+	}
+}
+
+func (to *receiver) add(in *input, cells []cell, tags []string) (err error) {
+	if slices.ContainsFunc(cells[min(len(cells), len(in.columns)):], func(c cell) bool { return len(c.text) > 0 }) {
+		return errors.New("it has more columns than its header")
+	}
+	row := make([]any, len(to.places))
+	for i, place := range to.places {
+		if 0 <= place && place < len(cells) {
+			if row[i], err = to.columns[i].parse(cells[place], in.dialect); err != nil {
+				return fmt.Errorf("%s: %w", to.columns[i].name, err)
+			}
+		}
+	}
+	if to.labels >= 0 {
+		labels := make([]any, len(tags))
+		for i, tag := range tags {
+			labels[i] = tag
+		}
+		row[to.labels] = labels
+	}
+	return to.Append(row)
+}
+
+func (r *reader) flush() error {
+	chunk := frame.Chunk{Rejects: r.rejects, Next: strconv.AppendInt(nil, int64(r.rows), 10)}
+	for _, to := range r.into {
+		if to != nil && to.Rows() > 0 {
+			chunk.Batches = append(chunk.Batches, frame.Batch{Frame: to.name, Rows: to.Batch()})
+		}
+	}
+	defer chunk.Release()
+	r.rejects, r.held, r.bytes = nil, 0, 0
+	return r.emit(chunk)
+}
+
+func (r *reader) release() {
+	for _, to := range r.into {
+		if to != nil {
+			to.Release()
+		}
+	}
+}

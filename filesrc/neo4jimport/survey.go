@@ -1,0 +1,244 @@
+package neo4jimport
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+// survey is what a folder holds: a vertex frame for each id group, and an edge frame for each type and pair of groups.
+type survey struct {
+	version string
+	inputs  []*input
+	shares  map[home]*share
+	order   []*share
+}
+
+// home says which frame a row belongs in. Nodes with no id have a group for each header.
+type home struct {
+	group, relationshipType, target string
+	edges, anonymous                bool
+}
+
+// share is the rows of one frame.
+type share struct {
+	home
+	frame  frame.Frame
+	inputs []*input
+	rows   int64
+	// labels counts the rows that have each.
+	labels map[string]int64
+}
+
+func (in *input) homeOf(tags []string) home {
+	switch id := in.place(idColumn); {
+	case in.isEdges():
+		return home{edges: true, group: in.columns[in.place(startColumn)].group, relationshipType: strings.Join(tags, ""), target: in.columns[in.place(endColumn)].group}
+	case id >= 0:
+		return home{group: in.columns[id].group}
+	}
+	return home{group: strings.Join(tags, "_"), anonymous: true}
+}
+
+func versionOf(inputs []*input) (string, error) {
+	digest := sha256.New()
+	for _, in := range inputs {
+		for _, file := range in.files {
+			info, err := os.Stat(file)
+			if err != nil {
+				return "", err
+			}
+			_, _ = fmt.Fprintln(digest, file, in.dialect, in.tags, info.Size(), info.ModTime().UnixNano()) // a hash takes anything
+		}
+	}
+	return fmt.Sprintf("%.16x", digest.Sum(nil)), nil
+}
+
+// survey reads all files once, for their labels and types, unless they are as they were the last time.
+func (f *Folder) survey(ctx context.Context) (*survey, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	inputs, err := f.inputs()
+	if err != nil {
+		return nil, err
+	}
+	s := &survey{inputs: inputs, shares: map[home]*share{}}
+	if s.version, err = versionOf(inputs); err != nil || f.surveyed != nil && f.surveyed.version == s.version {
+		return f.surveyed, err
+	}
+	for _, in := range inputs {
+		if err := in.readHeader(); err != nil {
+			return nil, err
+		}
+		if in.place(idColumn) >= 0 { // a group that has no nodes may still be named by a header
+			s.shareOf(in, in.homeOf(nil))
+		}
+		for file := range in.files {
+			if err := s.count(ctx, in, file); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if err := s.shape(); err != nil {
+		return nil, err
+	}
+	f.surveyed = s
+	return s, nil
+}
+
+func (s *survey) shareOf(in *input, h home) *share {
+	if s.shares[h] == nil {
+		s.shares[h] = &share{home: h, labels: map[string]int64{}}
+		s.order = append(s.order, s.shares[h])
+	}
+	found := s.shares[h]
+	if n := len(found.inputs); n == 0 || found.inputs[n-1] != in {
+		found.inputs = append(found.inputs, in)
+	}
+	return found
+}
+
+// each visits the rows of one of an input's files.
+func (in *input) each(ctx context.Context, file int, visit func(*records, []cell) error) error {
+	r, err := in.open(file)
+	if err != nil {
+		return err
+	}
+	defer r.close()
+	for {
+		cells, err := r.next()
+		if errors.Is(err, io.EOF) {
+			return ctx.Err()
+		} else if err = cmp.Or(err, ctx.Err()); err == nil {
+			err = visit(r, cells)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (s *survey) count(ctx context.Context, in *input, file int) error {
+	return in.each(ctx, file, func(r *records, cells []cell) error {
+		tags := in.tagsOf(cells)
+		if in.isEdges() && len(tags) != 1 {
+			return frame.Errorf(frame.ErrData, "%s: the relationship has no type", r.origin())
+		}
+		found := s.shareOf(in, in.homeOf(tags))
+		found.rows++
+		for _, tag := range tags {
+			found.labels[tag]++
+		}
+		return nil
+	})
+}
+
+// shape gives each share its frame. Edge frames are named after their ends, so those come first.
+func (s *survey) shape() error {
+	slices.SortStableFunc(s.order, func(a, b *share) int { return cmp.Compare(a.stage(), b.stage()) })
+	var names []string
+	for _, sh := range s.order {
+		var err error
+		if sh.edges {
+			sh.frame, err = s.edgeFrame(sh)
+		} else {
+			sh.frame, err = sh.vertexFrame()
+		}
+		if err != nil {
+			return err
+		}
+		f, written := sh.withProperties(), sh.inputs[0].written
+		f.Name = frame.Naming{}.Distinct([]string{cmp.Or(written.Name, f.Name)}, names...)[0]
+		f.Rows, f.Match = sh.rows, written.KnownBy()
+		sh.frame, names = frame.Naming{}.Columns(f), append(names, f.Name)
+	}
+	return nil
+}
+
+func (h home) stage() int {
+	if h.edges {
+		return frame.Edge.Stage()
+	}
+	return frame.Vertex.Stage()
+}
+
+// vertexFrame is keyed by the id's property if all of the group's headers name the same.
+func (sh *share) vertexFrame() (frame.Frame, error) {
+	f := frame.Frame{Kind: frame.Table}
+	all := slices.Sorted(maps.Keys(sh.labels))
+	for _, label := range all {
+		if sh.labels[label] == sh.rows {
+			f.Common = append(f.Common, label)
+		} else {
+			f.Riders = append(f.Riders, label)
+		}
+	}
+	if f.Labels = f.Common; f.Common == nil {
+		f.Labels, f.Riders = all, nil
+	}
+	if f.Name = cmp.Or(strings.Join(f.Labels, "_"), frame.Unlabeled); sh.anonymous {
+		return f, nil
+	}
+	first := sh.inputs[0].columns[sh.inputs[0].place(idColumn)]
+	key := frame.Column{Name: first.name, Type: first.holds, Property: first.name}
+	for _, in := range sh.inputs {
+		id := in.columns[in.place(idColumn)]
+		if id.holds != key.Type {
+			return f, frame.Errorf(frame.ErrData, "%s gives the ids of the group %q another type than %s does", in.files[0], sh.group, sh.inputs[0].files[0])
+		} else if id.name != first.name || id.name == "" {
+			key = frame.Column{Name: frame.IDColumn, Type: key.Type, Role: map[bool]frame.Role{true: frame.ID, false: frame.EndKey}[key.Type.Base == frame.Int]}
+		}
+	}
+	if f.Kind, f.Key, f.Columns = frame.Vertex, []string{key.Name}, []frame.Column{key}; len(f.Common) < len(all) {
+		f.Columns = append(f.Columns, frame.Column{Name: frame.LabelsColumn, Type: frame.Text.Type().List(), Role: frame.Labels})
+	}
+	return f, nil
+}
+
+func (s *survey) edgeFrame(sh *share) (frame.Frame, error) {
+	f := frame.Frame{Name: sh.relationshipType, Kind: frame.Edge, Type: sh.relationshipType}
+	for i, end := range []*frame.End{&f.Source, &f.Target} {
+		group, name := []string{sh.group, sh.target}[i], []string{frame.SourceColumn, frame.TargetColumn}[i]
+		vertices := s.shares[home{group: group}]
+		if vertices == nil {
+			return f, frame.Errorf(frame.ErrData, "%s refers to the id group %q, which no nodes are in", sh.inputs[0].files[0], group)
+		}
+		key := vertices.frame.Columns[0]
+		*end = frame.End{Frame: vertices.frame.Name, Columns: []string{name}}
+		f.Columns = append(f.Columns, frame.Column{Name: name, Type: key.Type, Role: cmp.Or(key.Role, frame.EndKey)})
+	}
+	if slices.ContainsFunc(s.order, func(other *share) bool { return other != sh && other.relationshipType == f.Type }) {
+		f.Name = frame.PairName(f.Source.Frame, f.Type, f.Target.Frame)
+	}
+	return f, nil
+}
+
+// withProperties adds a column for each type that a header gives a property.
+func (sh *share) withProperties() frame.Frame {
+	f, types := sh.frame, map[string]frame.TypeSet{}
+	var order []string
+	for _, in := range sh.inputs {
+		for _, c := range in.columns {
+			if c.name == "" || slices.Contains(sh.frame.Properties(), c.name) {
+				continue
+			}
+			if types[c.name] == nil {
+				types[c.name], order = frame.TypeSet{}, append(order, c.name)
+			}
+			types[c.name][c.holds] = true
+		}
+	}
+	for _, name := range order {
+		f.Columns = append(f.Columns, frame.PropertyColumns(name, types[name].Types())...)
+	}
+	return f
+}
