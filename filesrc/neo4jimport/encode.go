@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/frame/value"
@@ -18,6 +19,9 @@ const listSeparator = '\x1f'
 
 // risk adds, to what Neo4j cannot hold, what its CSV cannot say.
 func risk(c frame.Column) (frame.Risk, bool) {
+	if c.Role == frame.Zone {
+		return frame.Risk{Kind: "offset", Reason: "has no form for an offset with seconds", Count: neo4jfit.Counter(hasSeconds)}, true
+	}
 	r, numeric := neo4jfit.Risk(c)
 	if c.Role != frame.Value || c.Type.Depth == 0 && c.Type.Base != frame.Bytes {
 		return r, numeric
@@ -30,6 +34,19 @@ func risk(c frame.Column) (frame.Risk, bool) {
 		Kind: "list", Count: neo4jfit.Counter(changes),
 		Reason: `has no form for an empty list, empty bytes, [""], or an item that holds U+001F or that Neo4j cannot hold`,
 	}, true
+}
+
+// hasSeconds reports whether a zone, or one in a list, is an offset such as -00:25:21. Neo4j 5 parses none.
+func hasSeconds(zone any) bool {
+	list, _ := zone.([]any)
+	text, _ := zone.(string)
+	return strings.Count(text, ":") == 2 || slices.ContainsFunc(list, hasSeconds)
+}
+
+// inMinutes is the same instant, at an offset of whole minutes.
+func inMinutes(t time.Time) time.Time {
+	_, offset := t.Zone()
+	return t.In(value.Offset(offset - offset%60))
 }
 
 func unsayable(v any) bool {
@@ -242,6 +259,14 @@ func textOf(v any) string {
 			text += ",z:" + value.Text(v.Z)
 		}
 		return text + "}"
+	case value.Time:
+		return value.Time{Time: inMinutes(v.Time)}.String()
+	case value.DateTime:
+		if _, offset := v.Zone(); offset%60 != 0 && hasSeconds(v.ZoneName()) {
+			return value.DateTime{Time: inMinutes(v.Time)}.String()
+		} else if offset%60 != 0 { // a city's time before there were zones
+			return value.LocalDateTime(v).String() + "[" + v.ZoneName() + "]"
+		}
 	}
 	return value.Text(v)
 }

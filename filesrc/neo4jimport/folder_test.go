@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -56,7 +57,8 @@ func TestSuite(t *testing.T) {
 			}{f, connector.ThroughSpool(f, store.Spool(store.TempDir(t.TempDir())))}
 		},
 		Returns: func(v any) (any, bool) {
-			exact := !neo4jfit.Inexact(v) && !unsayable(v)
+			zoned, isZoned := v.(value.Time)
+			exact := !neo4jfit.Inexact(v) && !unsayable(v) && (!isZoned || !hasSeconds(zoned.ZoneName()))
 			v, err := neo4jfit.Property(v)
 			return v, exact && err == nil
 		},
@@ -145,10 +147,12 @@ func TestRefusals(t *testing.T) {
 	must(t, err)
 	defer source.Close()
 	must(t, write(t, source, checked, frametest.Graph{frametest.Vertices("A",
-		props{"id": 1, "a": []any{}, "b": []byte{}}, props{"id": 2, "a": []any{""}}, props{"id": 3, "a": []any{"x\x1fy"}}, props{"id": 4, "a": []any{"", ";"}})}))
+		props{"id": 1, "a": []any{}, "b": []byte{}}, props{"id": 2, "a": []any{""}}, props{"id": 3, "a": []any{"x\x1fy"}}, props{"id": 4, "a": []any{"", ";"}},
+		props{"id": 5, "c": value.Time{Time: time.Time{}.In(value.Offset(61))}})}))
 	f := folderWith(t, nil)
 	_, err = connector.Copy(t.Context(), source, f)
 	frametest.Fails(t, err, frame.ErrLoss, "A.a: 3 would change")
+	frametest.Fails(t, err, frame.ErrLoss, "--allow-loss list,offset")
 	if left, _ := filepath.Glob(f.path("*")); len(left) > 0 {
 		t.Errorf("the refused load left %v", left)
 	}

@@ -36,6 +36,7 @@ type column struct {
 
 var (
 	headerEntry = regexp.MustCompile(`(?s)^(.*?)(?::([A-Za-z_]+(?:\[\])?)(?:\((.*)\))?\s*(?:\{(.*)\})?)?$`)
+	zoneAlone   = regexp.MustCompile(`^(.*T[\d:.]+)\[(.+)\]$`)
 	mapEntry    = regexp.MustCompile(`([\w-]+)['"]?\s*:\s*['"]?([^,'"{}]*[^,'"{}\s])`)
 
 	bases = map[string]frame.Base{
@@ -135,7 +136,11 @@ func (c column) parseOne(text string, base frame.Base) (any, error) {
 	case frame.Point:
 		return c.parsePoint(text)
 	default:
-		zone, err := value.Zone(c.options["timezone"])
+		name := c.options["timezone"]
+		if m := zoneAlone.FindStringSubmatch(text); m != nil {
+			text, name = m[1], m[2]
+		}
+		zone, err := value.Zone(name)
 		if err != nil {
 			return nil, err
 		}

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 )
@@ -45,6 +46,8 @@ type Neo4j struct {
 	Home string
 	// Driver is logged in to it.
 	Driver neo4j.DriverWithContext
+	// Imported is how long the importer took, if an ImportScript ran.
+	Imported time.Duration
 
 	options         Neo4jOptions
 	java, classPath string

@@ -2,6 +2,7 @@ package testserver
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -16,7 +17,9 @@ func (n *Neo4j) runImportScript(ctx context.Context) error {
 	if err := os.MkdirAll(bin, 0o700); err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(bin, "neo4j-admin"), []byte("#!/bin/sh\nexec "+shellescape.QuoteCommand(admin.Args)+` "$@"`+"\n"), 0o700); err != nil {
+	// Each run leaves a file, named after its command, whose time says when it began.
+	program := fmt.Sprintf("#!/bin/sh\n: >%s/\"$2\"\nexec %s \"$@\"\n", shellescape.Quote(bin), shellescape.QuoteCommand(admin.Args))
+	if err := os.WriteFile(filepath.Join(bin, "neo4j-admin"), []byte(program), 0o700); err != nil {
 		return err
 	}
 	script := exec.CommandContext(ctx, n.options.ImportScript)
@@ -24,5 +27,11 @@ func (n *Neo4j) runImportScript(ctx context.Context) error {
 	if output, err := script.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", n.options.ImportScript, err, output)
 	}
+	began, importErr := os.Stat(filepath.Join(bin, "import"))
+	checked, checkErr := os.Stat(filepath.Join(bin, "check"))
+	if err := errors.Join(importErr, checkErr); err != nil {
+		return fmt.Errorf("the script did not both import and check: %w", err)
+	}
+	n.Imported = checked.ModTime().Sub(began.ModTime())
 	return nil
 }
