@@ -112,6 +112,9 @@ func (p *partCopy) write(ctx context.Context, chunk frame.Chunk) (err error) {
 	if err := p.logRejects(chunk.Rejects); err != nil {
 		return err
 	}
+	if p.checksums {
+		chunk.Checksums = withRows(p.at.Checksums, chunk)
+	}
 	next, err := p.load.Write(ctx, p.at, chunk)
 	if err != nil && !p.target.Traits().Positions {
 		return final(err, "there is no telling whether the last batch was written, so it is not sent again")

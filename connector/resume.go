@@ -65,6 +65,7 @@ func (t *transfer) newMemo(ctx context.Context, schemas Schemas) (m memo, err er
 	shapes := make([]frame.Frame, len(schemas.Frames))
 	for i, f := range schemas.Frames {
 		shapes[i] = f.Definition()
+		shapes[i].Partial, shapes[i].LatestBy, shapes[i].Indexes = f.Partial, f.LatestBy, f.Indexes
 	}
 	request, err := json.Marshal([]any{scan.Selection, t.plan, t.columnNames, slices.Sorted(slices.Values(t.allowedLosses))})
 	shape, shapeErr := json.Marshal(shapes)
@@ -99,7 +100,7 @@ func (t *transfer) prepareResumable(ctx context.Context, schemas Schemas) ([]fra
 	if err != nil {
 		return nil, err
 	}
-	if t.resume {
+	if t.checksums = now.Version == ""; t.resume {
 		if earlier, found, err := t.findUnfinished(ctx, schemas); err != nil {
 			return nil, err
 		} else if found {
@@ -174,7 +175,7 @@ func (t *transfer) takeUp(unfinished frame.Plan, now memo, schemas Schemas) ([]f
 		return nil, cannotResume("only one of the two runs has a spool")
 	}
 	t.plan = then.Plan
-	t.plan.Memo = unfinished.Memo
+	t.plan.Memo, t.resumed = unfinished.Memo, true
 	t.follow()
 	if len(t.losses.possible()) > 0 {
 		t.report.Notes = append(t.report.Notes, "losses are counted only from where the transfer was resumed")

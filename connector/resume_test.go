@@ -135,3 +135,37 @@ func TestResumeNoticesALostSpool(t *testing.T) {
 	_, err := connector.Copy(t.Context(), source, target, connector.Resume(), connector.Spool(store.Spool(store.TempDir(t.TempDir()))))
 	frametest.Fails(t, err, frame.ErrConflict, "--temp-dir")
 }
+
+// swapped is a source with no version, whose rows are another store's once it is told so.
+type swapped struct {
+	frame.Source
+	rows *store.Store
+}
+
+func (s *swapped) Read(ctx context.Context, scan frame.Scan, part frame.Part, from frame.Position) iter.Seq2[frame.Chunk, error] {
+	scan.Frames, _ = s.rows.Frames(ctx, scan.Selection)
+	return s.rows.Read(ctx, scan, part, from)
+}
+
+func TestResumeRereadsASourceWithNoVersion(t *testing.T) {
+	for changed, refused := range map[int]bool{-1: false, 0: true, 19: true, 20: false} {
+		graph := frametest.Ring(40)
+		first, target := storeOf(t, graph), storeInMemory(t)
+		source := &swapped{first, first}
+		interrupt(t, source, target, 6, connector.BatchSize(10))
+		if changed >= 0 { // of the edges, 20 were copied
+			graph[1].Rows[changed][1] = int64(33)
+		}
+		source.rows = storeOf(t, graph)
+		_, err := connector.Copy(t.Context(), source, target, connector.Resume(), connector.BatchSize(7))
+		if refused {
+			frametest.Fails(t, err, frame.ErrConflict, "the source has changed")
+			continue
+		}
+		got, readErr := frametest.Read(t.Context(), target, frame.Selection{})
+		if err := errors.Join(err, readErr); err != nil {
+			t.Fatal(err)
+		}
+		frametest.Equal(t, got, graph)
+	}
+}

@@ -65,6 +65,8 @@ type transfer struct {
 	rejects *rejectLog
 	load    frame.Load
 	report  Report
+	// checksums says that cursors keep them, and resumed that the load was begun by another run.
+	checksums, resumed bool
 	// unplaced counts the parts that have rows in the target, and no position to go on from.
 	unplaced atomic.Int64
 	// halvings counts the chunks that were too large for the target.
@@ -209,6 +211,11 @@ func (t *transfer) prepare(ctx context.Context, schemas Schemas) (parts []frame.
 
 // fill writes the vertices and tables, then the edges, and commits.
 func (t *transfer) fill(ctx context.Context, parts []frame.Part, watch frame.Watch) (frame.Outcome, error) {
+	if t.resumed && t.checksums {
+		if err := t.eachPart(ctx, parts, t.recheck); err != nil {
+			return frame.Outcome{}, err
+		}
+	}
 	for stage := range frame.Edge.Stage() + 1 {
 		var staged []frame.Part
 		for _, part := range parts {

@@ -14,8 +14,14 @@ type ResumableSink interface {
 // VersionedSource is a source that can tell, without reading them, that rows have changed.
 type VersionedSource interface {
 	Source
-	// Version is text that is the same at two times only if the scan's rows are.
+	// Version is text that is the same at two times only if the scan's rows are. It is empty if there is no telling.
 	Version(ctx context.Context, scan Scan) (string, error)
+}
+
+// Checksum is a count of rows, and the sum of their hashes.
+type Checksum struct {
+	Rows int64  `json:"rows"`
+	Hash uint64 `json:"hash,string"`
 }
 
 // SettledSource is a source that may have no need of a [Spool].

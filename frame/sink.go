@@ -122,6 +122,8 @@ type Cursor struct {
 	Position Position `json:"position,omitempty"`
 	Done     bool     `json:"done,omitempty"`
 	Counts   Tally    `json:"counts,omitempty"`
+	// Checksums are those of the last chunk. They tell whether a source with no version has changed.
+	Checksums map[string]Checksum `json:"checksums,omitempty"`
 }
 
 // After is the cursor once chunk is written. It counts the rows that the chunk
@@ -138,5 +140,5 @@ func (c Cursor) After(chunk Chunk) Cursor {
 	for name, rows := range chunk.Skipped {
 		counts.Add(name, Counts{Produced: rows, Skipped: rows})
 	}
-	return Cursor{Part: c.Part, Claim: c.Claim, Chunks: c.Chunks + 1, Position: chunk.Next, Done: chunk.Last, Counts: counts}
+	return Cursor{Part: c.Part, Claim: c.Claim, Chunks: c.Chunks + 1, Position: chunk.Next, Done: chunk.Last, Counts: counts, Checksums: chunk.Checksums}
 }

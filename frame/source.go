@@ -102,6 +102,8 @@ type Chunk struct {
 	Next Position
 	// Last marks the end of the part. The connector sets it; sources need not.
 	Last bool
+	// Checksums are the connector's too: those of the part's rows up to Next, by frame.
+	Checksums map[string]Checksum
 }
 
 // Rows counts the chunk's rows, rejects included.

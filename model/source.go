@@ -246,12 +246,15 @@ func (b *binding) scanOf(input int, scan frame.Scan) frame.Scan {
 	return scan
 }
 
-// Version changes with the model's text, and with the rows if their source can tell.
+// Version changes with the model's text and with the rows. There is none if their source has none.
 func (s *Source) Version(ctx context.Context, scan frame.Scan) (string, error) {
 	b, err := s.binding(scan)
 	version := s.model.digest
 	versioned, ok := s.rows.(frame.VersionedSource)
-	for i := 0; ok && err == nil && i < len(b.inputs); i++ {
+	if !ok {
+		return "", err
+	}
+	for i := 0; err == nil && i < len(b.inputs); i++ {
 		var own string
 		own, err = versioned.Version(ctx, b.scanOf(i, scan))
 		version += " " + own
