@@ -15,6 +15,7 @@ import (
 type Model struct {
 	name    string
 	digest  string
+	lines   []string
 	inputs  []*input
 	indexes []index
 }

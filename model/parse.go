@@ -49,7 +49,7 @@ func Parse(name string, text []byte) (*Model, error) {
 	if root := p.document(text); root != nil && p.mapping(root, "a model", modelSettings...) {
 		p.model(m, root)
 	}
-	if len(p.list) == 0 {
+	if m.lines = p.lines; len(p.list) == 0 {
 		m.check(&p.mistakes)
 	}
 	if err := p.err(); err != nil {

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -82,6 +83,13 @@ func (s *Source) bind(ctx context.Context, sel frame.Selection) (_ *binding, err
 	if text, _ := json.Marshal(rest); string(text) != "{}" { // a selection always encodes
 		return nil, frame.Errorf(frame.ErrUsage, "a model selects by itself: give its inputs \"sql\" or \"where\". Only --tables, for some of its inputs, and --sample go with it")
 	}
+	rejected, err := s.rejectedInputs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(sel.Tables) == 0 {
+		sel.Tables = rejected
+	}
 	if len(sel.Tables) > 0 {
 		if m, err = m.Only(sel.Tables...); err != nil {
 			return nil, err
@@ -91,7 +99,7 @@ func (s *Source) bind(ctx context.Context, sel frame.Selection) (_ *binding, err
 	tables, wrong := make([]frame.Frame, len(m.inputs)), mistakes{file: m.name}
 	for i, in := range m.inputs {
 		own := frame.Selection{Namespace: sel.Namespace, Sample: sel.Sample, Estimate: sel.Estimate}
-		if tables[i], err = s.table(ctx, in, &own); errors.Is(err, frame.ErrNotFound) || errors.Is(err, frame.ErrUnsupported) {
+		if tables[i], err = s.table(ctx, in, &own, rejected != nil); errors.Is(err, frame.ErrNotFound) || errors.Is(err, frame.ErrUnsupported) {
 			wrong.add(in.at, "%s", err)
 		} else if err != nil {
 			return nil, fmt.Errorf("input %q: %w", in.table, err)
@@ -109,11 +117,21 @@ func (s *Source) bind(ctx context.Context, sel frame.Selection) (_ *binding, err
 	return b, err
 }
 
+// rejectedInputs names the inputs that a rejects file has rows of, whatever they first came from. For other sources it is nil.
+func (s *Source) rejectedInputs(ctx context.Context) ([]string, error) {
+	if rejects, ok := s.rows.(interface {
+		RejectedInputs(context.Context) ([]string, error)
+	}); ok {
+		return rejects.RejectedInputs(ctx)
+	}
+	return nil, nil
+}
+
 // table describes an input's rows, and completes the selection that reads them.
-func (s *Source) table(ctx context.Context, in *input, sel *frame.Selection) (frame.Frame, error) {
+func (s *Source) table(ctx context.Context, in *input, sel *frame.Selection, rejected bool) (frame.Frame, error) {
 	records, loose := s.rows.(frame.RecordSource)
 	switch {
-	case in.sql != "":
+	case in.sql != "" && !rejected:
 		sel.Query = frame.Query{Language: frame.SQL, Text: in.sql}
 	case loose:
 		return records.Records(ctx, frame.Request{
@@ -156,9 +174,8 @@ func (s *Source) survey(ctx context.Context, m *Model, tables []frame.Frame, sel
 		return Shape{}, err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	workers := min(runtime.GOMAXPROCS(0), 8)
-	var mu sync.Mutex
-	whole, slots := sel.Sample == 0, make(chan struct{}, workers)
+	var partial atomic.Bool
+	slots := make(chan struct{}, min(runtime.GOMAXPROCS(0), 8))
 	for i := range tables {
 		if !survey.Wants(i) {
 			continue
@@ -169,13 +186,6 @@ func (s *Source) survey(ctx context.Context, m *Model, tables []frame.Frame, sel
 				if err != nil {
 					return err
 				}
-				if sel.Estimate && rows >= surveyRows {
-					mu.Lock()
-					defer mu.Unlock()
-					whole = false
-					return nil
-				}
-				rows += batch.Rows.NumRows()
 				slots <- struct{}{}
 				batch.Rows.Retain()
 				group.Go(func() error {
@@ -184,6 +194,10 @@ func (s *Source) survey(ctx context.Context, m *Model, tables []frame.Frame, sel
 					<-slots
 					return nil
 				})
+				if rows += batch.Rows.NumRows(); sel.Estimate && rows >= surveyRows || sel.Sample > 0 && rows >= int64(sel.Sample) {
+					partial.Store(true)
+					break
+				}
 			}
 			return nil
 		})
@@ -191,7 +205,7 @@ func (s *Source) survey(ctx context.Context, m *Model, tables []frame.Frame, sel
 	if err := group.Wait(); err != nil {
 		return Shape{}, err
 	}
-	return survey.Shape(whole)
+	return survey.Shape(!partial.Load())
 }
 
 // batchesOf reads a scan's parts in turn, and ignores its rejects.

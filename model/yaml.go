@@ -1,8 +1,10 @@
 package model
 
 import (
+	"bytes"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
@@ -56,6 +58,7 @@ func placeOf(t *token.Token) place {
 type yamlReader struct {
 	mistakes
 	anchors map[string]*node
+	lines   []string
 }
 
 // document returns nil for a file that is not one YAML document.
@@ -65,6 +68,8 @@ func (y *yamlReader) document(raw []byte) *node {
 		return nil
 	}
 	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw) // it replaces what it cannot decode
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	y.lines = strings.Split(string(text), "\n")
 	tokens, depth := lexer.Tokenize(string(text)), 0
 	for _, t := range tokens {
 		depth += map[token.Type]int{token.SequenceStartType: 1, token.MappingStartType: 1, token.SequenceEndType: -1, token.MappingEndType: -1}[t.Type]

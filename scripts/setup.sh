@@ -111,6 +111,7 @@ for purpose in "$@"; do
     need "PostgreSQL's ODBC driver" "odbcinst odbc-postgresql" has_driver "PostgreSQL Unicode"
     need "MariaDB's ODBC driver" "odbcinst odbc-mariadb" has_driver "MariaDB Unicode"
     need "SQLite's ODBC driver" "odbcinst libsqliteodbc" has_driver SQLite3
+    need "Chromium" chromium has chromium
     need "Python 3 with venv" "python3 python3-venv" python3 -c 'import ensurepip'
     ;;
   esac

@@ -95,6 +95,7 @@ func NewRoot() *cobra.Command {
 		queryCommand(g),
 		translateCommand(g),
 		verifyCommand(g),
+		modelCommand(g),
 		serveCommand(g),
 	)
 	return root

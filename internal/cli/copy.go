@@ -118,7 +118,7 @@ func (f *copyFlags) run(ctx context.Context, sourceText, targetText string) (err
 	}
 	defer from.Close()
 	defer to.Close()
-	source, sourceErr := from.Source()
+	source, sourceErr := f.selection.model.source(from)
 	target, targetErr := to.Sink()
 	if err := errors.Join(sourceErr, targetErr); err != nil {
 		return err
@@ -126,13 +126,14 @@ func (f *copyFlags) run(ctx context.Context, sourceText, targetText string) (err
 	options = append(options, connector.SourceNamespace(cmp.Or(f.sourceNamespace, from.Namespace)), connector.Namespace(cmp.Or(f.namespace, to.Namespace)))
 	options = append(options, connector.Spool(store.Spool(opener.StoreOptions()...)))
 	if f.dryRun {
-		return f.preview(ctx, source, target, options)
+		return f.preview(ctx, source, target, sourceText, options)
 	}
-	return f.copy(ctx, source, target, options)
+	return f.copy(ctx, source, target, sourceText, options)
 }
 
-func (f *copyFlags) preview(ctx context.Context, source frame.Source, target frame.Sink, options []connector.Option) error {
+func (f *copyFlags) preview(ctx context.Context, source frame.Source, target frame.Sink, sourceText string, options []connector.Option) error {
 	preview, err := connector.DryRun(ctx, source, target, options...)
+	defer suggestModel(preview.Plan, target.Traits(), sourceText)
 	if err != nil {
 		return err
 	}
@@ -146,13 +147,15 @@ func (f *copyFlags) showPreview(preview connector.Preview) error {
 	return printPreview(os.Stdout, preview)
 }
 
-func (f *copyFlags) copy(ctx context.Context, source frame.Source, target frame.Sink, options []connector.Option) error {
+func (f *copyFlags) copy(ctx context.Context, source frame.Source, target frame.Sink, sourceText string, options []connector.Option) error {
 	rejects := newRejectsFile(f.rejects)
 	if f.rejects != "" || f.maxRejects != 0 {
 		options = append(options, connector.Rejects(rejects, int64(f.maxRejects)))
 	}
 	progress := startProgress(os.Stderr, f.verbose)
-	report, err := connector.Copy(ctx, source, target, append(options, connector.Progress(progress.handle))...)
+	handle, hint := withModelHint(progress.handle, target, sourceText)
+	defer hint()
+	report, err := connector.Copy(ctx, source, target, append(options, connector.Progress(handle))...)
 	progress.stop()
 	if err := errors.Join(err, rejects.close()); err != nil {
 		return withResumeHint(err, os.Args)

@@ -48,7 +48,7 @@ func (f *inspectFlags) run(ctx context.Context, text string) error {
 		return err
 	}
 	defer opened.Close()
-	source, err := opened.Source()
+	source, err := f.selection.model.source(opened)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ type selectionFlags struct {
 	cypher, sql                               string
 	params                                    []string
 	keyOnlyEnds, framePerLabel                bool
+	model                                     modelFlag
 	shapes                                    shapeFlags
 }
 
@@ -25,6 +26,7 @@ func (f *selectionFlags) register(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.vertices, "vertices", nil, "only these `labels`, or vertex frames")
 	flags.StringSliceVar(&f.edges, "edges", nil, "only these relationship `types`, or edge frames, with the vertices at their ends")
 	flags.StringSliceVar(&f.tables, "tables", nil, "only these `tables`")
+	flags.StringVar(&f.model.path, "model", "", "turn the source's rows into a graph by this model `file`")
 	f.shapes.register(flags)
 	flags.BoolVar(&f.keyOnlyEnds, "key-only-ends", false, "edges bring only the keys of end vertices that are not selected")
 	flags.StringSliceVar(&f.exclude, "exclude", nil, "leave out these `names`: Label, TYPE, Label.property or *.property")
@@ -55,7 +57,7 @@ func (f *selectionFlags) options() ([]connector.Option, error) {
 	add(connector.Query(query))
 	shapes, shapeErr := f.shapes.options()
 	options = append(options, shapes...)
-	err = errors.Join(err, shapeErr,
+	err = errors.Join(err, shapeErr, f.model.load(),
 		eachPair("where", f.where, ":", "'Label: condition'", func(name, condition string) { add(connector.Where(name, condition)) }),
 		eachPair("key", f.keys, "=", "Label=property", func(name, key string) { add(connector.Key(name, strings.Split(key, ",")...)) }),
 		eachPair("rename", f.renames, "=", "Old=New", func(from, to string) { add(connector.Rename(from, to)) }),

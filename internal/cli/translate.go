@@ -53,7 +53,7 @@ func (f *translateFlags) run(ctx context.Context, text, cypher string) error {
 		return err
 	}
 	defer opened.Close()
-	source, err := opened.Source()
+	source, err := f.selection.model.source(opened)
 	if err != nil {
 		return err
 	}

@@ -70,7 +70,7 @@ func (f *verifyFlags) run(ctx context.Context, sourceText, targetText string) er
 	}
 	defer from.Close()
 	defer to.Close()
-	source, sourceErr := from.Source()
+	source, sourceErr := f.selection.model.source(from)
 	target, targetErr := to.Source()
 	if err := errors.Join(sourceErr, targetErr); err != nil {
 		return err

@@ -74,7 +74,7 @@ func title(name string, rows int64) string {
 func columnLines(f frame.Frame) (lines []string) {
 	for _, c := range f.Columns {
 		if c.Role == frame.Value {
-			lines = append(lines, c.Name+": "+c.Type.String())
+			lines = append(lines, strings.TrimSuffix(c.Name+": "+c.Type.String(), ": ")) // a model may leave the type open
 		}
 	}
 	if len(lines) > shownColumns {

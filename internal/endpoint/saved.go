@@ -8,7 +8,6 @@ import (
 	"os"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
@@ -52,15 +51,7 @@ type Verbatim string
 
 // UnmarshalYAML takes a scalar's text.
 func (v *Verbatim) UnmarshalYAML(node ast.Node) error {
-	switch node := node.(type) {
-	case *ast.NullNode:
-	case *ast.LiteralNode:
-		*v = Verbatim(strings.TrimSpace(node.Value.Value))
-	case ast.ScalarNode:
-		*v = Verbatim(node.GetToken().Value)
-	default:
-		return fmt.Errorf("line %d: write a single value, in quotes if it has a bracket", node.GetToken().Position.Line)
-	}
+	*v = Verbatim(node.GetToken().Value)
 	return nil
 }
 

@@ -1,0 +1,123 @@
+package filesrc
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+const (
+	catalogName = "_graphferry.json"
+	// catalogFormat is the version of the catalog, and of the way that its files spell values.
+	catalogFormat = 1
+)
+
+// catalog says what frames a folder's files hold. A Parquet file also has one of its own, in its metadata.
+type catalog struct {
+	Format int     `json:"format"`
+	Frames []entry `json:"frames"`
+	dir    string
+}
+
+type entry struct {
+	File  string      `json:"file,omitempty"`
+	Frame frame.Frame `json:"frame"`
+}
+
+// readCatalog gives an empty catalog for a folder that has none.
+func readCatalog(dir string) (catalog, error) {
+	text, err := os.ReadFile(filepath.Join(dir, catalogName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return catalog{}, nil
+	} else if err != nil {
+		return catalog{}, err
+	}
+	c, err := parseCatalog(text)
+	if err == nil {
+		err = frame.Validate(c.frames())
+	}
+	if err == nil && slices.ContainsFunc(c.Frames, func(e entry) bool { return e.File != filepath.Base(e.File) || !filepath.IsLocal(e.File) }) {
+		err = errors.New("it lists a file outside its folder")
+	}
+	if err != nil {
+		return catalog{}, frame.Errorf(frame.ErrData, "%s cannot be used: %s", filepath.Join(dir, catalogName), err)
+	}
+	c.dir, err = filepath.Abs(dir)
+	return c, err
+}
+
+func parseCatalog(text []byte) (c catalog, err error) {
+	if err = json.Unmarshal(text, &c); err == nil && c.Format != catalogFormat {
+		err = frame.Errorf(frame.ErrUnsupported, "it has format %d, and this graphferry reads format %d: upgrade graphferry", c.Format, catalogFormat)
+	}
+	return c, err
+}
+
+func (c catalog) frames() []frame.Frame {
+	frames := make([]frame.Frame, len(c.Frames))
+	for i, e := range c.Frames {
+		frames[i] = e.Frame
+	}
+	return frames
+}
+
+func (c catalog) entry(file string) (entry, bool) {
+	if at := slices.IndexFunc(c.Frames, func(e entry) bool { return e.File == file }); at >= 0 {
+		return c.Frames[at], true
+	}
+	return entry{}, false
+}
+
+// withCatalog tells the tables that were written here what they hold, and puts edges last.
+func withCatalog(tables []table, c catalog) []table {
+	var known []frame.Frame
+	for i := range tables {
+		t, first := &tables[i], tables[i].files[0]
+		if e, ok := c.entry(filepath.Base(first.Path)); ok && filepath.Dir(first.Path) == c.dir {
+			t.written = &e.Frame
+		} else if first.Format == Parquet && len(t.files) == 1 && first.Partition == nil {
+			t.written = frameInParquet(first)
+		}
+		if t.written != nil {
+			t.name, t.stem, known = t.written.Name, t.written.Name, append(known, *t.written)
+		}
+	}
+	for _, t := range tables {
+		if t.written != nil && frame.Validate([]frame.Frame{*t.written}, known...) != nil {
+			*t.written = asTable(*t.written) // edges without their vertices
+		}
+	}
+	stage := func(t table) int {
+		if t.written == nil {
+			return 0
+		}
+		return t.written.Kind.Stage()
+	}
+	slices.SortStableFunc(tables, func(a, b table) int { return stage(a) - stage(b) })
+	return tables
+}
+
+// asTable is a frame's rows as those of a plain table.
+func asTable(f frame.Frame) frame.Frame {
+	columns := slices.Clone(f.Columns)
+	for i, c := range columns {
+		if !c.Role.Companion() {
+			columns[i].Role = frame.Value
+		}
+	}
+	return frame.Frame{Name: f.Name, Kind: frame.Table, Columns: columns}
+}
+
+// cellsOf is the frame with a field for each of its columns but the companions, as text files have them.
+func cellsOf(f frame.Frame) frame.Frame {
+	f.Columns = slices.Clone(f.Columns)
+	for i := range f.Columns {
+		f.Columns[i].Property = ""
+	}
+	return f
+}

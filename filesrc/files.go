@@ -1,0 +1,139 @@
+package filesrc
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/jsonrows"
+)
+
+// The limits of what is read.
+const (
+	MaxRowBytes = jsonrows.MaxBytes
+	MaxColumns  = 10_000
+)
+
+// Format is a kind of file.
+type Format string
+
+// The formats.
+const (
+	CSV     Format = "csv"
+	TSV     Format = "tsv"
+	JSON    Format = "json"
+	JSONL   Format = "jsonl"
+	Parquet Format = "parquet"
+)
+
+// Formats lists every format.
+var Formats = []Format{CSV, TSV, JSON, JSONL, Parquet}
+
+func (f Format) delimited() bool { return f == CSV || f == TSV }
+
+// family is the same for formats whose files can be parts of one table.
+func (f Format) family() Format { return cmp.Or(map[Format]Format{TSV: CSV, JSON: JSONL}[f], f) }
+
+// FormatOf tells a file's format by its name, or gives none. Stem is the name without its extensions.
+func FormatOf(name string) (format Format, stem string, gzipped bool) {
+	if gzipped = strings.EqualFold(filepath.Ext(name), ".gz"); gzipped {
+		name = name[:len(name)-len(".gz")]
+	}
+	extension := filepath.Ext(name)
+	if format = Format(strings.ToLower(strings.TrimPrefix(extension, "."))); format == "ndjson" {
+		format = JSONL
+	}
+	if !slices.Contains(Formats, format) || format == Parquet && gzipped {
+		format = ""
+	}
+	return format, strings.TrimSuffix(name, extension), gzipped
+}
+
+// NoHeader is the [Config.Header] of files whose first line is a row.
+const NoHeader = -1
+
+// Config says which files, and settles what they leave open. All but Path may be left out.
+type Config struct {
+	// Path is a file, a folder, or for reading a pattern such as "logs/**/*.jsonl".
+	Path string
+	// Format is that of a folder to write, or of a file whose name does not tell.
+	// In a folder that is read, it leaves out files of other formats.
+	Format Format
+	// Gzip compresses the text files that are written to a folder.
+	Gzip bool
+	// Encoding is that of text that is not UTF-8 and has no byte-order mark, such as "windows-1252".
+	Encoding string
+	// Types gives columns their types, by name.
+	Types map[string]frame.Type
+
+	// What follows is for CSV and TSV.
+
+	Delimiter rune
+	// Header is the line that has the columns' names, or [NoHeader].
+	Header int
+	// Decimal is the decimal mark: "point" or "comma".
+	Decimal string
+	// Dates is the order in dates such as 03/04/2025: "dmy" or "mdy".
+	Dates string
+	// Nulls are what stands for null besides an empty cell, such as "NA".
+	Nulls []string
+	// Ragged takes the cells that a short row lacks for null.
+	Ragged bool
+
+	Allocator memory.Allocator
+}
+
+// Files is a file, or a folder or pattern of them. It is safe for concurrent use.
+type Files struct {
+	config Config
+	// path is absolute, and config.Path is what messages show.
+	path     string
+	encoding encoding.Encoding
+	// cursors lets one load at a time look at a cursor and move it.
+	cursors sync.Mutex
+}
+
+// Open checks a configuration. It touches no file.
+func Open(config Config) (_ *Files, err error) {
+	config.Allocator = cmp.Or(config.Allocator, memory.DefaultAllocator)
+	s := &Files{config: config}
+	switch d := config.Delimiter; {
+	case config.Path == "":
+		return nil, frame.Errorf(frame.ErrUsage, "a file or folder is needed")
+	case config.Format != "" && !slices.Contains(Formats, config.Format):
+		return nil, frame.Errorf(frame.ErrUsage, "no format named %q: there are %v", config.Format, Formats)
+	case !slices.Contains([]string{"", "point", "comma"}, config.Decimal):
+		return nil, frame.Errorf(frame.ErrUsage, "the option decimal is point or comma")
+	case !slices.Contains([]string{"", "dmy", "mdy"}, config.Dates):
+		return nil, frame.Errorf(frame.ErrUsage, "the option dates is dmy or mdy")
+	case d == '"' || d == '\r' || d == '\n' || d == utf8.RuneError || !utf8.ValidRune(d):
+		return nil, frame.Errorf(frame.ErrUsage, "%q cannot be a delimiter", d)
+	}
+	if config.Encoding != "" {
+		if s.encoding, err = htmlindex.Get(config.Encoding); err != nil {
+			return nil, frame.Errorf(frame.ErrUsage, "no encoding named %q: write one such as windows-1252, shift_jis or utf-16le", config.Encoding)
+		}
+	}
+	s.path, err = filepath.Abs(config.Path)
+	return s, err
+}
+
+// Name is the absolute path.
+func (s *Files) Name() string { return "files:" + s.path }
+
+// Close does nothing, as no file stays open between calls.
+func (s *Files) Close() error { return nil }
+
+// option shows how to write an option on the endpoint.
+func (s *Files) option(setting string) string { return "'" + s.config.Path + "?" + setting + "'" }
+
+// fold is the same for names of columns that differ only in letter case.
+func fold(name string) string { return strings.ToLower(name) }

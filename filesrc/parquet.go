@@ -1,0 +1,303 @@
+package filesrc
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/parquet"
+	parquetfile "github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/frame/value"
+	"github.com/graphferry/graphferry/internal/jsonrows"
+	"github.com/graphferry/graphferry/internal/scalar"
+)
+
+// catalogKey is where a Parquet file's metadata has its catalog.
+const catalogKey = "graphferry"
+
+// withParquet opens a file for some work. The library panics on some damaged files.
+func withParquet(f *file, mem memory.Allocator, work func(*pqarrow.FileReader, *arrow.Schema) error) (err error) {
+	opened, err := f.open()
+	if err != nil {
+		return err
+	}
+	defer opened.Close()
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = f.damaged(fmt.Errorf("%v", cause))
+		}
+	}()
+	properties := parquet.NewReaderProperties(mem)
+	properties.BufferedStreamEnabled = true
+	pages, err := parquetfile.NewParquetReader(opened, parquetfile.WithReadProps(properties))
+	if err != nil {
+		return f.damaged(err)
+	}
+	reader, err := pqarrow.NewFileReader(pages, pqarrow.ArrowReadProperties{}, mem)
+	if err != nil {
+		return f.damaged(err)
+	}
+	schema, err := reader.Schema()
+	if err != nil {
+		return f.damaged(err)
+	}
+	return work(reader, schema)
+}
+
+func (f *file) damaged(err error) error {
+	return frame.Errorf(frame.ErrData, "%s is not Parquet, or is cut short or damaged: %w", f.Shown, err)
+}
+
+// frameInParquet finds the frame that this package wrote to a file, unless another program has changed its columns since.
+func frameInParquet(f file) (written *frame.Frame) {
+	_ = withParquet(&f, memory.DefaultAllocator, func(reader *pqarrow.FileReader, schema *arrow.Schema) error { // its survey tells what is wrong
+		text := reader.ParquetReader().MetaData().KeyValueMetadata().FindValue(catalogKey)
+		if text == nil {
+			return nil
+		}
+		c, err := parseCatalog([]byte(*text))
+		if err == nil && len(c.Frames) == 1 && frame.Validate([]frame.Frame{asTable(c.Frames[0].Frame)}) == nil &&
+			slices.EqualFunc(schema.Fields(), c.Frames[0].Frame.Columns, func(a arrow.Field, b frame.Column) bool { return a.Name == b.Name }) {
+			written = &c.Frames[0].Frame
+		}
+		return nil
+	})
+	return written
+}
+
+var arrowBases = map[arrow.Type]frame.Base{
+	arrow.BOOL: frame.Bool, arrow.INT8: frame.Int, arrow.INT16: frame.Int, arrow.INT32: frame.Int, arrow.INT64: frame.Int,
+	arrow.UINT8: frame.Int, arrow.UINT16: frame.Int, arrow.UINT32: frame.Int, arrow.UINT64: frame.Uint,
+	arrow.FLOAT16: frame.Float32, arrow.FLOAT32: frame.Float32, arrow.FLOAT64: frame.Float,
+	arrow.BINARY: frame.Bytes, arrow.LARGE_BINARY: frame.Bytes, arrow.BINARY_VIEW: frame.Bytes, arrow.FIXED_SIZE_BINARY: frame.Bytes,
+	arrow.DATE32: frame.Date, arrow.DATE64: frame.Date, arrow.TIME32: frame.LocalTime, arrow.TIME64: frame.LocalTime,
+	arrow.DURATION: frame.Duration, arrow.STRUCT: frame.JSON, arrow.MAP: frame.JSON,
+}
+
+// typeOfArrow finds the type that holds a stored one's values. Text holds those that no other does.
+func typeOfArrow(stored arrow.DataType) (t frame.Type, needs scalar.Needs) {
+	switch stored := stored.(type) {
+	case *arrow.DictionaryType:
+		return typeOfArrow(stored.ValueType)
+	case arrow.ExtensionType:
+		if base, ok := map[string]frame.Base{"arrow.uuid": frame.UUID, "arrow.json": frame.JSON}[stored.ExtensionName()]; ok {
+			return base.Type(), needs
+		}
+	case *arrow.MapType:
+	case arrow.ListLikeType:
+		if t, needs = typeOfArrow(stored.Elem()); t.Base == frame.JSON || t.Depth == frame.MaxDepth/2 {
+			return frame.JSON.Type(), scalar.Needs{}
+		}
+		return t.List(), needs
+	case *arrow.Decimal128Type:
+		return frame.Type{Base: frame.Decimal, Precision: int(stored.Precision), Scale: int(stored.Scale)}, needs
+	}
+	if timed, ok := stored.(arrow.TemporalWithUnit); ok {
+		needs.Nanos = timed.TimeUnit() == arrow.Nanosecond
+	}
+	if timestamp, ok := stored.(*arrow.TimestampType); ok && timestamp.TimeZone == "" {
+		return frame.LocalDateTime.Type(), needs
+	} else if ok {
+		return frame.DateTime.Type(), needs
+	}
+	if base, ok := arrowBases[stored.ID()]; ok {
+		return base.Type(), needs
+	}
+	return frame.Text.Type(), needs
+}
+
+// readFooter finds a file's columns, and makes spans of its row groups.
+func (v *survey) readFooter(f *file, found *findings) error {
+	f.Dialect.Exact = v.written != nil
+	return withParquet(f, v.config.Allocator, func(reader *pqarrow.FileReader, schema *arrow.Schema) error {
+		for i, name := range storedNames(f, schema) {
+			c := found.column(f.key(name), name)
+			if stored := schema.Field(i).Type; stored.ID() != arrow.NULL {
+				t, needs := typeOfArrow(stored)
+				c.stored[t], c.needs = true, needs
+			}
+		}
+		meta, size := reader.ParquetReader().MetaData(), int64(spanBytes)
+		for i := range meta.NumRowGroups() {
+			if size >= spanBytes {
+				f.Spans, size = append(f.Spans, span{From: mark{Offset: int64(i), Rows: found.rows}}), 0
+			}
+			group := meta.RowGroup(i)
+			f.Spans[len(f.Spans)-1].Rows += group.NumRows()
+			found.rows, size = found.rows+group.NumRows(), size+group.TotalByteSize()
+		}
+		found.bytes = f.Size
+		return nil
+	})
+}
+
+func storedNames(f *file, schema *arrow.Schema) []string {
+	names := make([]string, schema.NumFields())
+	for i := range names {
+		names[i] = schema.Field(i).Name
+	}
+	return frame.Naming{IgnoreCase: !f.Dialect.Exact}.Distinct(names)
+}
+
+// plainColumns is the frame with each column as a field of its own, of the plainest type that has its Arrow type.
+func plainColumns(f frame.Frame) frame.Frame {
+	plain := frame.Frame{Name: f.Name}
+	for _, c := range f.Columns {
+		if base, ok := map[frame.Base]frame.Base{frame.Time: frame.LocalTime, frame.JSON: frame.Text, frame.UUID: frame.Text}[c.Type.Base]; ok {
+			c.Type.Base = base
+		}
+		plain.Columns = append(plain.Columns, frame.Column{Name: c.Name, Type: c.Type})
+	}
+	return plain
+}
+
+func (r *partReader) readParquet() error {
+	return withParquet(r.file, r.config.Allocator, func(reader *pqarrow.FileReader, schema *arrow.Schema) error {
+		meta, first := reader.ParquetReader().MetaData(), r.file.Spans[0].From
+		var groups []int
+		rowBytes := int64(1)
+		for i, rows := int(first.Offset), first.Rows; rows < r.end; i++ {
+			group := meta.RowGroup(i)
+			groups, rows, rowBytes = append(groups, i), rows+group.NumRows(), max(rowBytes, group.TotalByteSize()/max(group.NumRows(), 1))
+		}
+		reader.Props.BatchSize = max(1, min(int64(r.scan.BatchRows), int64(r.scan.BatchBytes)/rowBytes, r.end-first.Rows))
+		batches, err := reader.GetRecordReader(r.ctx, nil, groups)
+		if err != nil {
+			return r.file.damaged(err)
+		}
+		defer batches.Release()
+		names := storedNames(r.file, schema)
+		for read := first.Rows; r.at.Rows < r.end; {
+			if !batches.Next() {
+				return errors.Join(r.ctx.Err(), r.file.damaged(errors.Join(batches.Err(), io.ErrUnexpectedEOF)))
+			}
+			rows := batches.RecordBatch()
+			from, to := r.at.Rows-read, min(rows.NumRows(), r.end-read)
+			if read += rows.NumRows(); from >= to {
+				continue
+			}
+			wanted := rows.NewSlice(from, to)
+			chunk := r.convert(wanted, names)
+			wanted.Release()
+			r.at.Rows += to - from
+			if err := r.send(chunk); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// convert keeps the stored columns that are as a frame has them, and builds the others value by value.
+func (r *partReader) convert(stored arrow.RecordBatch, names []string) (chunk frame.Chunk) {
+	shape := r.frame
+	if r.Exact {
+		shape = plainColumns(shape)
+	}
+	columns, built, before := make([]arrow.Array, len(shape.Columns)), frame.Frame{}, r.at.Rows
+	var readers []func(row int) (any, error)
+	for _, field := range shape.Fields() {
+		var own arrow.Array
+		if at := slices.IndexFunc(names, func(name string) bool { return r.file.key(name) == r.file.key(field.Name) }); at >= 0 {
+			own = stored.Column(at)
+		}
+		if v := field.Variants[0]; len(field.Variants) == 1 && len(v.Columns()) == 1 && fitsAsItIs(own, v.Type) {
+			columns[v.Column] = own
+			continue
+		}
+		for _, variant := range field.Variants {
+			for _, i := range variant.Columns() {
+				built.Columns = append(built.Columns, shape.Columns[i])
+			}
+		}
+		readers = append(readers, r.valueReader(field, own))
+	}
+	builder, row, from := frame.NewBuilder(r.config.Allocator, built), make([]any, len(readers)), 0
+	defer builder.Release()
+	for i := 0; i <= int(stored.NumRows()); i++ {
+		var err error
+		if i < int(stored.NumRows()) {
+			for j := 0; j < len(readers) && err == nil; j++ {
+				row[j], err = readers[j](i)
+			}
+			if err == nil {
+				if err = builder.Append(row); err == nil {
+					continue
+				}
+			}
+			whole := map[string]any{}
+			for j, name := range names {
+				whole[name] = value.At(stored.Column(j), i)
+			}
+			chunk.Rejects = append(chunk.Rejects, frame.Reject{Frame: shape.Name, Origin: r.file.origin(0, before+int64(i)+1), Reason: err.Error(), Row: whole})
+		}
+		if first := before + int64(from) + 1; i > from {
+			rows := assemble(shape.Schema(), columns, builder.Batch(), from, i)
+			chunk.Batches = append(chunk.Batches, frame.Batch{Frame: shape.Name, Rows: rows, Origin: func(row int) string { return r.file.origin(0, first+int64(row)) }})
+		}
+		from = i + 1
+	}
+	return chunk
+}
+
+// assemble joins a stretch of the kept columns with the built ones, which fill the gaps in order and which it releases.
+func assemble(schema *arrow.Schema, kept []arrow.Array, built arrow.RecordBatch, from, to int) arrow.RecordBatch {
+	defer built.Release()
+	columns, rest := make([]arrow.Array, len(kept)), built.Columns()
+	for i, column := range kept {
+		if column == nil {
+			columns[i], rest = rest[0], rest[1:]
+		} else {
+			columns[i] = array.NewSlice(column, int64(from), int64(to))
+			defer columns[i].Release()
+		}
+	}
+	return array.NewRecordBatch(schema, columns, int64(to-from))
+}
+
+func fitsAsItIs(stored arrow.Array, t frame.Type) bool {
+	if stored == nil || t.Depth > 0 || t.Base == frame.Point || !arrow.TypeEqual(stored.DataType(), t.Arrow()) {
+		return false
+	}
+	texts, isText := stored.(*array.String)
+	for i := 0; isText && i < texts.Len(); i++ {
+		if !utf8.ValidString(texts.Value(i)) {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *partReader) valueReader(field frame.Field, stored arrow.Array) func(row int) (any, error) {
+	if give, before := r.added(field), r.at.Rows; give != nil {
+		return func(row int) (any, error) { return give(before + int64(row) + 1) }
+	} else if stored == nil {
+		return func(int) (any, error) { return nil, nil }
+	}
+	t, _ := typeOfArrow(stored.DataType())
+	if r.Exact {
+		t = field.Variants[0].Type
+	}
+	if extension, ok := stored.(array.ExtensionArray); ok && t.Base == frame.JSON {
+		stored = extension.Storage()
+	}
+	return func(row int) (any, error) {
+		v := value.At(stored, row)
+		if t.Fits(v) {
+			return v, nil
+		}
+		text := value.Text(v)
+		if _, isPoint := v.(value.Point); isPoint {
+			text = string(value.AppendJSON(nil, v))
+		}
+		return jsonrows.Parse(text, t, scalar.Format{})
+	}
+}

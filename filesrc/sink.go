@@ -1,0 +1,135 @@
+package filesrc
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/arrange"
+)
+
+// Traits says that files hold every value, and are written anew or not at all. They leave the checking of keys and ends to a spool.
+func (s *Files) Traits() frame.Traits {
+	return frame.Traits{
+		Name: s.config.Path, Modes: []frame.Mode{frame.Create, frame.Replace}, Atomic: true, Positions: true,
+		Spool: func(plan frame.Plan) bool {
+			return slices.ContainsFunc(plan.Frames, func(f frame.Frame) bool { return len(f.Key) > 0 || f.Kind == frame.Edge })
+		},
+	}
+}
+
+// destination is where a plan's frames go.
+type destination struct {
+	dir    string
+	format Format
+	gzip   bool
+	// only is the name of a single file, which has no catalog beside it.
+	only string
+	// files has a file for each of the plan's frames, kept what stays of the catalog, and dropped the files that go.
+	files   []string
+	kept    []entry
+	dropped []string
+	notes   []string
+}
+
+// place tells a single file from a folder.
+func (s *Files) place() (destination, error) {
+	format, _, gzipped := FormatOf(s.path)
+	info, err := os.Stat(s.path)
+	if isFolder := err == nil && info.IsDir(); format != "" && !isFolder {
+		return destination{dir: filepath.Dir(s.path), format: cmp.Or(s.config.Format, format), gzip: gzipped, only: filepath.Base(s.path)}, nil
+	} else if err == nil && !isFolder {
+		return destination{}, frame.Errorf(frame.ErrExists, "%s is a file, and not a folder", s.config.Path)
+	}
+	if s.config.Format == "" {
+		return destination{}, frame.Errorf(frame.ErrUsage, "a folder to write needs a format: write it as csv:%s, or with jsonl: or parquet:", s.config.Path)
+	}
+	return destination{dir: s.path, format: s.config.Format, gzip: s.config.Gzip && s.config.Format != Parquet}, nil
+}
+
+// fileNaming gives names that every system takes, and that no reader takes for hidden.
+var (
+	unsafeInName = regexp.MustCompile(`^[._-]|[^\pL\pN._ -]|[. ]$`)
+	fileNaming   = frame.Naming{IgnoreCase: true, MaxBytes: 200, Clean: func(name string) string { return unsafeInName.ReplaceAllString(name, "~") }}
+)
+
+// Fit refuses a plan that would overwrite files, unless it replaces them.
+func (s *Files) Fit(_ context.Context, plan frame.Plan) (frame.Plan, error) {
+	d, err := s.arrange(plan)
+	plan.Notes = slices.Concat(plan.Notes, d.notes)
+	return plan, err
+}
+
+func (s *Files) arrange(plan frame.Plan) (destination, error) {
+	d, err := s.place()
+	if err != nil {
+		return d, err
+	}
+	if plan.Namespace != "" {
+		return d, frame.Errorf(frame.ErrUnsupported, "files have no namespaces: write to another folder")
+	}
+	if d.only != "" {
+		return d, s.arrangeFile(&d, plan)
+	}
+	c, err := readCatalog(d.dir)
+	if err == nil {
+		err = plan.Check(s.Traits(), c.frames()...)
+	}
+	if err != nil {
+		return d, err
+	}
+	change, err := arrange.Of(plan, s.config.Path, c.frames())
+	if errors.Is(err, frame.ErrExists) {
+		return d, frame.Errorf(frame.ErrExists, "%s already has some of %s: add --mode replace, or write to another folder", s.config.Path, frame.Some(frame.Names(plan.Frames)))
+	} else if err != nil {
+		return d, err
+	}
+	var taken []string
+	for _, e := range c.Frames {
+		if _, stem, _ := FormatOf(e.File); slices.Contains(change.Dropped, e.Frame.Name) {
+			d.dropped = append(d.dropped, e.File)
+		} else {
+			d.kept, taken = append(d.kept, e), append(taken, stem)
+		}
+	}
+	d.notes = change.Notes
+	for _, stem := range fileNaming.Distinct(frame.Names(plan.Frames), taken...) {
+		name := stem + "." + string(d.format)
+		if d.gzip {
+			name += ".gz"
+		}
+		if exists(filepath.Join(d.dir, name)) && !slices.Contains(d.dropped, name) && (plan.Mode != frame.Replace || !plan.Force) {
+			return d, frame.Errorf(frame.ErrExists, "%s has a file %s that graphferry did not write: move it, or add --mode replace --force", s.config.Path, name)
+		}
+		d.files = append(d.files, name)
+	}
+	return d, nil
+}
+
+func (s *Files) arrangeFile(d *destination, plan frame.Plan) error {
+	d.files = []string{d.only}
+	c, _ := readCatalog(d.dir) // one that cannot be used lists nothing
+	_, listed := c.entry(d.only)
+	switch err := plan.Check(s.Traits()); {
+	case err != nil:
+		return err
+	case len(plan.Frames) != 1:
+		return frame.Errorf(frame.ErrUsage, "a file holds one frame, and there are %d: select one, or write a folder, as %s:FOLDER", len(plan.Frames), d.format)
+	case listed:
+		return frame.Errorf(frame.ErrExists, "%s is one of the frames of its folder: write to that, as %s:FOLDER", s.config.Path, d.format)
+	case plan.Mode == frame.Create && exists(s.path):
+		return frame.Errorf(frame.ErrExists, "%s is there already: add --mode replace", s.config.Path)
+	}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}

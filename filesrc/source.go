@@ -1,0 +1,192 @@
+package filesrc
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+// Frames describes the selected tables. It reads their text files whole, unless it is asked for an estimate.
+func (s *Files) Frames(ctx context.Context, sel frame.Selection) ([]frame.Frame, error) {
+	if sel.Query.Text != "" || len(sel.Where) > 0 || sel.Namespace != "" {
+		return nil, frame.Errorf(frame.ErrUnsupported, "files have no queries, conditions or namespaces: use a model's \"where\", or copy them to a store first")
+	}
+	catalog, err := s.describe(ctx, sel)
+	if err != nil {
+		return nil, err
+	}
+	picks, err := frame.Select(catalog, sel)
+	if err != nil {
+		return nil, err
+	}
+	var frames []frame.Frame
+	for _, pick := range picks {
+		if pick.EndsOnly || len(pick.AnyLabel)+len(pick.NoLabel)+len(pick.Hidden) > 0 || sel.Sample > 0 && pick.Frame.Kind == frame.Edge {
+			return nil, frame.Errorf(frame.ErrUnsupported, "files give the vertices and edges of a frame whole, and %q would be cut: copy them to a store first", pick.Frame.Name)
+		}
+		frames = append(frames, pick.Frame)
+	}
+	return frames, nil
+}
+
+// describe lists every frame. Those of tables that are not selected have just their names.
+func (s *Files) describe(ctx context.Context, sel frame.Selection) ([]frame.Frame, error) {
+	tables, err := s.tables()
+	if err != nil {
+		return nil, err
+	}
+	if rejects, err := s.readRejects(tables); rejects != nil || err != nil {
+		return rejects.frames(err)
+	}
+	var frames []frame.Frame
+	for _, t := range tables {
+		f := frame.Frame{Name: t.name, Kind: frame.Table}
+		if t.written != nil {
+			f = *t.written
+		}
+		if f.Kind == frame.Vertex && len(sel.Edges) > 0 || !sel.Excludes(f.Name) && (sel.All() || slices.ContainsFunc(slices.Concat(sel.Tables, sel.Vertices, sel.Edges), f.AnswersTo)) {
+			v := &survey{Files: s, table: t, Request: frame.Request{Only: len(tables) == 1, Sample: sel.Sample, Estimate: sel.Estimate}}
+			v.unread = func(column string) bool { return sel.ExcludesProperty(column, t.name) }
+			if f, err = v.run(ctx); err != nil {
+				return nil, err
+			}
+		}
+		frames = append(frames, f)
+	}
+	return frames, nil
+}
+
+// Records describes one table for a model.
+func (s *Files) Records(ctx context.Context, request frame.Request) (frame.Frame, error) {
+	tables, err := s.tables()
+	if err != nil {
+		return frame.Frame{}, err
+	}
+	if rejects, err := s.readRejects(tables); err != nil {
+		return frame.Frame{}, err
+	} else if rejects != nil {
+		return rejects.input(request.Table)
+	}
+	t, err := s.find(tables, request)
+	if err != nil {
+		return frame.Frame{}, err
+	}
+	read := map[string]bool{}
+	for name := range request.Columns {
+		read[fold(name)] = true
+	}
+	v := &survey{Files: s, table: t, Request: request, whole: true, unread: func(column string) bool { return request.Columns != nil && !read[fold(column)] }}
+	f, err := v.run(ctx)
+	if t.written != nil {
+		f.Kind, f.Source, f.Target = frame.Table, frame.End{}, frame.End{}
+	}
+	return f, err
+}
+
+func (s *Files) find(tables []table, request frame.Request) (table, error) {
+	info, err := os.Stat(s.config.Path)
+	isFolder := err == nil && info.IsDir()
+	if request.Files != "" && isFolder {
+		if !filepath.IsLocal(request.Files) {
+			return table{}, frame.Errorf(frame.ErrUnsupported, "\"files\" is a pattern within the folder that is read")
+		}
+		t, err := s.matching(s.config.Path, filepath.ToSlash(filepath.Clean(request.Files)))
+		t.name = request.Table
+		return t, err
+	}
+	var names []string
+	for _, answers := range []func(table) bool{
+		func(t table) bool { return t.name == request.Table },
+		func(t table) bool {
+			return strings.EqualFold(t.name, request.Table) || strings.EqualFold(t.stem, request.Table)
+		},
+		func(t table) bool {
+			return request.Only && len(tables) == 1 && (!isFolder || t.name == folderName(s.config.Path))
+		},
+	} {
+		if at := slices.IndexFunc(tables, answers); at >= 0 {
+			return tables[at], nil
+		}
+	}
+	for _, t := range tables {
+		names = append(names, t.name)
+		for _, f := range t.files { // one part of several
+			if _, own, _ := FormatOf(filepath.Base(f.Path)); own == request.Table {
+				return table{name: own, files: []file{f}}, nil
+			}
+		}
+	}
+	return table{}, frame.Unknown("table in "+s.config.Path, request.Table, names)
+}
+
+// Split gives a part for each file, and several for a large one that can be entered midway.
+func (s *Files) Split(_ context.Context, scan frame.Scan) (parts []frame.Part, err error) {
+	for i, f := range scan.Frames {
+		var l layout
+		if err := json.Unmarshal(f.Spec, &l); err != nil {
+			return nil, err
+		}
+		for _, one := range l.Files {
+			for _, stretch := range slices.Clone(one.Spans) {
+				own := l
+				one.Spans = []span{stretch}
+				own.Frame, own.Files = i, []file{one}
+				spec, err := json.Marshal(own)
+				if err != nil {
+					return nil, err
+				}
+				if stretch.Rows > 0 {
+					parts = append(parts, frame.Part{ID: fmt.Sprint(f.Name, "@", one.Before+stretch.From.Rows), Stage: f.Kind.Stage(), Spec: spec})
+				}
+			}
+		}
+	}
+	return parts, nil
+}
+
+// Read reads a part. It fails if the file has changed since it was described.
+func (s *Files) Read(ctx context.Context, scan frame.Scan, part frame.Part, from frame.Position) iter.Seq2[frame.Chunk, error] {
+	return frame.Stream(func(emit func(frame.Chunk) error) error {
+		r := &partReader{Files: s, ctx: ctx, scan: scan, emit: emit}
+		if err := json.Unmarshal(part.Spec, &r.layout); err != nil {
+			return err
+		}
+		r.frame, r.file = scan.Frames[r.Frame], &r.layout.Files[0]
+		r.at, r.end = r.file.Spans[0].From, r.file.Spans[0].From.Rows+r.file.Spans[0].Rows
+		if from != nil {
+			if err := json.Unmarshal(from, &r.at); err != nil {
+				return err
+			}
+		}
+		switch {
+		case r.at.Rows == r.end:
+			return ctx.Err()
+		case r.file.Format == Parquet:
+			return r.readParquet()
+		}
+		return r.readText()
+	})
+}
+
+// Version changes with the names, sizes and times of the scan's files.
+func (s *Files) Version(_ context.Context, scan frame.Scan) (string, error) {
+	digest := sha256.New()
+	for _, f := range scan.Frames {
+		var l layout
+		if err := json.Unmarshal(f.Spec, &l); err != nil {
+			return "", err
+		}
+		for _, one := range l.Files {
+			fmt.Fprintln(digest, one.Path, one.Size, one.Modified, one.Dialect, l.Spellings, s.config.Encoding)
+		}
+	}
+	return fmt.Sprintf("%.16x", digest.Sum(nil)), nil
+}

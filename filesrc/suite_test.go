@@ -1,0 +1,48 @@
+package filesrc_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/graphferry/graphferry/connector"
+	"github.com/graphferry/graphferry/filesrc"
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/frame/frametest"
+	"github.com/graphferry/graphferry/store"
+)
+
+func open(t testing.TB, config filesrc.Config) *filesrc.Files {
+	t.Helper()
+	files, err := filesrc.Open(config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+// Files leave keys and ends to a spool, so the tests of those run through one, and the tests of cursors without.
+func TestSuite(t *testing.T) {
+	for _, format := range filesrc.Formats {
+		t.Run(string(format), func(t *testing.T) {
+			frametest.Run(t, frametest.Backend{Open: func(t *testing.T, mem memory.Allocator) frametest.Source {
+				files := open(t, filesrc.Config{Path: t.TempDir(), Format: format, Gzip: format == filesrc.TSV, Allocator: mem})
+				return &checked{files, connector.ThroughSpool(files, store.Spool(store.TempDir(t.TempDir())))}
+			}})
+		})
+	}
+}
+
+// checked is files that take a load through a spool, unless it is one that can be resumed.
+type checked struct {
+	*filesrc.Files
+	spooled frame.Sink
+}
+
+func (c *checked) Begin(ctx context.Context, plan frame.Plan, reject func(frame.Reject) error) (frame.Load, error) {
+	if plan.Memo != nil {
+		return c.Files.Begin(ctx, plan, reject)
+	}
+	return c.spooled.Begin(ctx, plan, reject)
+}

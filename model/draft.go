@@ -1,0 +1,250 @@
+package model
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/frame/value"
+	"github.com/graphferry/graphferry/internal/jsonrows"
+)
+
+const draftHeading = `# A model drafted by graphferry: rename labels and types, and drop what you do not need.
+#   graphferry model explain FILE SOURCE         shows what it does with some rows
+#   graphferry copy SOURCE TARGET --model FILE   loads the graph
+inputs:
+`
+
+// Draft writes a commented model of a source's tables. A table becomes a label, a
+// foreign key an edge, and a table that only joins two others an edge with properties.
+// Files declare no keys, so theirs are guessed from the columns' names.
+func Draft(ctx context.Context, source frame.Source, sel frame.Selection) (string, error) {
+	sel.Estimate = true
+	frames, err := source.Frames(ctx, sel)
+	if err != nil {
+		return "", err
+	}
+	d := &drafter{tables: slices.DeleteFunc(frames, func(f frame.Frame) bool { return f.Kind != frame.Table }), labels: map[string]string{}}
+	if len(d.tables) == 0 {
+		return "", frame.Errorf(frame.ErrNotFound, "there are no plain tables to draft a model of: a graph can be copied as it is")
+	}
+	if _, d.guessed = source.(frame.RecordSource); d.guessed {
+		d.guessKeys()
+	}
+	var wanted []string
+	for _, t := range d.tables {
+		wanted = append(wanted, labelOf(t.Name))
+	}
+	for i, label := range (frame.Naming{IgnoreCase: true}).Distinct(wanted) {
+		d.labels[d.tables[i].Name] = label
+	}
+	d.text.WriteString(draftHeading)
+	for _, t := range d.tables {
+		d.table(t)
+	}
+	return d.text.String(), nil
+}
+
+type drafter struct {
+	tables  []frame.Frame
+	labels  map[string]string
+	guessed bool
+	text    strings.Builder
+}
+
+func (d *drafter) line(format string, args ...any) {
+	d.text.WriteString(strings.Join(strings.FieldsFunc(fmt.Sprintf(format, args...), isLineBreak), " ") + "\n")
+}
+
+func isLineBreak(r rune) bool { return r < ' ' || r == '\u0085' || r == '\u2028' || r == '\u2029' }
+
+// guessKeys gives tables of files the keys and foreign keys that their columns' names suggest.
+func (d *drafter) guessKeys() {
+	for i := range d.tables {
+		t := &d.tables[i]
+		for _, name := range []string{"id", squeeze(labelOf(t.Name)) + "id", squeeze(t.Name) + "id"} {
+			if column, ok := squeezed(t.Properties(), name); ok && t.Key == nil {
+				t.Key = []string{column}
+			}
+		}
+	}
+	for i := range d.tables {
+		for _, other := range d.tables {
+			t := &d.tables[i]
+			if column, ok := squeezed(t.Properties(), squeeze(labelOf(other.Name))+"id"); ok && other.Key != nil && other.Name != t.Name {
+				t.References = append(t.References, frame.Reference{Columns: []string{column}, Frame: other.Name, To: other.Key})
+			}
+		}
+	}
+}
+
+// references lists a table's foreign keys to the keys of drafted tables.
+func (d *drafter) references(t frame.Frame) []frame.Reference {
+	return slices.DeleteFunc(slices.Clone(t.References), func(r frame.Reference) bool {
+		other, _ := frame.Find(d.tables, r.Frame)
+		return len(other.Key) == 0 || !slices.Equal(slices.Sorted(slices.Values(r.To)), slices.Sorted(slices.Values(other.Key)))
+	})
+}
+
+// joins reports whether a table is only there to join two others: nothing points to it, and it has no key but theirs.
+func (d *drafter) joins(t frame.Frame) bool {
+	references := d.references(t)
+	pointedTo := slices.ContainsFunc(d.tables, func(other frame.Frame) bool {
+		return slices.ContainsFunc(other.References, func(r frame.Reference) bool { return r.Frame == t.Name })
+	})
+	if len(references) != 2 || pointedTo {
+		return false
+	}
+	ends := slices.Concat(references[0].Columns, references[1].Columns)
+	return len(t.Key) == 0 || slices.Equal(slices.Compact(slices.Sorted(slices.Values(ends))), slices.Sorted(slices.Values(t.Key)))
+}
+
+func (d *drafter) table(t frame.Frame) {
+	references, joins := d.references(t), d.joins(t)
+	place := func(r frame.Reference) int { return slices.Index(t.ColumnNames(), r.Columns[0]) }
+	slices.SortStableFunc(references, func(a, b frame.Reference) int { return place(a) - place(b) })
+	wanted, properties := []string{words(d.labels[t.Name], "_", strings.ToLower)}, t.Properties()
+	for _, r := range references {
+		wanted = append(wanted, words(roleOf(r, d.labels[r.Frame]), "_", strings.ToLower))
+		if len(r.Columns) == 1 || joins { // of several, one may be set where another is null
+			properties = slices.DeleteFunc(properties, func(name string) bool { return slices.Contains(r.Columns, name) })
+		}
+	}
+	properties = slices.DeleteFunc(properties, func(name string) bool { return slices.Contains(t.Key, name) })
+	names := frame.Naming{}.Distinct(wanted)
+	if d.line(""); len(t.Key) == 0 && !joins && !d.guessed {
+		d.line("  # %s is left out, as it has no primary key. To load it, give it an input with a key of some of: %s", t.Name, strings.Join(t.Properties(), ", "))
+		return
+	}
+	if d.line("  - table: %s", quoted(t.Name)); joins {
+		d.line("    # It joins two tables, so each row is an edge.")
+	}
+	if d.line("    vertices:"); !joins {
+		d.vertex(t, names[0], properties)
+	}
+	for i, r := range references {
+		d.line("      %s: {label: %s, key: %s, missing: reject}", quoted(names[i+1]), quoted(d.labels[r.Frame]), pairs(r.To, r.Columns))
+	}
+	for _, r := range t.References {
+		if !slices.ContainsFunc(references, func(kept frame.Reference) bool { return slices.Equal(kept.Columns, r.Columns) }) {
+			d.line("    # %s points to %s, but not to the key of a drafted table, and so gives no edge.", strings.Join(r.Columns, ", "), r.Frame)
+		}
+	}
+	if len(references) > 0 {
+		d.line("    edges:")
+	}
+	if joins {
+		d.line("      - type: %s", quoted(words(t.Name, "_", strings.ToUpper)))
+		d.line("        from: %s", quoted(names[1]))
+		if d.line("        to: %s", quoted(names[2])); len(properties) > 0 {
+			d.line("        properties: %s", fieldList(properties))
+		}
+		return
+	}
+	for i, r := range references {
+		edgeType := words(roleOf(r, d.labels[r.Frame]), "_", strings.ToUpper)
+		if !preposition.MatchString(edgeType) {
+			edgeType = "HAS_" + edgeType
+		}
+		d.line("      - {type: %s, from: %s, to: %s}", quoted(edgeType), quoted(names[0]), quoted(names[i+1]))
+	}
+}
+
+func (d *drafter) vertex(t frame.Frame, name string, properties []string) {
+	d.line("      %s:", quoted(name))
+	switch d.line("        label: %s", quoted(d.labels[t.Name])); {
+	case len(t.Key) == 0:
+		d.line("        key: {%s: $row} # no column looks like a key, so each row is a vertex", frame.Naming{IgnoreCase: true}.Distinct([]string{"row"}, properties...)[0])
+	case d.guessed:
+		d.line("        key: %s # a guess: rows that share it merge", fieldList(t.Key))
+	default:
+		d.line("        key: %s", fieldList(t.Key))
+	}
+	if len(properties) > 0 {
+		d.line("        properties: %s", fieldList(properties))
+	}
+	for _, c := range t.Columns {
+		if c.Type.Depth == 1 && c.Role == frame.Value {
+			d.line("      # %s is a list. For a vertex of each item: {label: %s, key: {name: %s}}", c.Name, quoted(labelOf(c.Name)), quoted(pathOf(c.Name)+"[]"))
+		}
+	}
+}
+
+var (
+	preposition = regexp.MustCompile(`_(TO|BY|VIA|IN|OF|AT|FROM|FOR|ON|WITH)$`)
+	word        = regexp.MustCompile(`\p{Lu}*[\p{Ll}\p{Lo}\pM\pN]+|\p{Lu}+`)
+	idSuffix    = regexp.MustCompile(`(?:[_ ](?i:id)|I[dD])$`)
+	plural      = regexp.MustCompile(`(?i)(?:(ss|x|ch|sh|us)es|([^sui])s)$`)
+	plainYAML   = regexp.MustCompile(`^[\pL_$][\pL\pN_$.]*$`)
+)
+
+func words(name, separator string, spell func(string) string) string {
+	found := word.FindAllString(name, -1)
+	for i := range found {
+		found[i] = spell(found[i])
+	}
+	if len(found) == 0 {
+		return name
+	}
+	return strings.Join(found, separator)
+}
+
+// labelOf makes OrderLine of order_lines.
+func labelOf(table string) string {
+	if stem, ok := strings.CutSuffix(table, "ies"); ok && len(stem) > 3 {
+		table = stem + "y"
+	}
+	return words(plural.ReplaceAllString(table, "$1$2"), "", func(w string) string {
+		letters := []rune(strings.ToLower(w))
+		return strings.ToUpper(string(letters[0])) + string(letters[1:])
+	})
+}
+
+// roleOf is what a foreign key's other row is to its own.
+func roleOf(r frame.Reference, label string) string {
+	if len(r.Columns) > 1 || strings.EqualFold(r.Columns[0], "id") {
+		return label
+	}
+	return idSuffix.ReplaceAllString(r.Columns[0], "")
+}
+
+// squeeze is the same for names that differ only in letter case and punctuation.
+func squeeze(name string) string { return words(name, "", strings.ToLower) }
+
+func squeezed(names []string, wanted string) (string, bool) {
+	if at := slices.IndexFunc(names, func(name string) bool { return squeeze(name) == wanted }); at >= 0 {
+		return names[at], true
+	}
+	return "", false
+}
+
+// quoted is text as YAML reads it back, within braces too.
+func quoted(text string) string {
+	if plainYAML.MatchString(text) && !slices.Contains([]string{"null", "true", "false"}, strings.ToLower(text)) {
+		return text
+	}
+	return string(value.AppendJSON(nil, text))
+}
+
+func pathOf(column string) string { return jsonrows.Path{{Name: column}}.String() }
+
+func fieldList(columns []string) string {
+	items := make([]string, len(columns))
+	for i, column := range columns {
+		if items[i] = quoted(pathOf(column)); strings.HasPrefix(column, "$") {
+			items[i] = pairs([]string{column}, []string{column})
+		}
+	}
+	return "[" + strings.Join(items, ", ") + "]"
+}
+
+func pairs(properties, columns []string) string {
+	items := make([]string, len(columns))
+	for i, column := range columns {
+		items[i] = quoted(properties[i]) + ": " + quoted(pathOf(column))
+	}
+	return "{" + strings.Join(items, ", ") + "}"
+}

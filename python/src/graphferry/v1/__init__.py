@@ -1,1 +1,0 @@
-"""The transfer service's messages, which make proto generates."""
