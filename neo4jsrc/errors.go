@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
+	"net"
 	"strings"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
@@ -26,7 +28,7 @@ func (db *DB) explain(ctx context.Context, err error) error {
 		return db.explainRefusal(refusal)
 	case strings.Contains(err.Error(), "x509: "), strings.Contains(err.Error(), "tls: "):
 		return frame.Errorf(frame.ErrDenied, "no secure connection to Neo4j at %s: %w (a +s URL needs TLS and a trusted certificate; +ssc takes a self-signed one)", db.uri.Host, err)
-	case neo4j.IsConnectivityError(err), neo4j.IsRetryable(err), errors.Is(err, context.DeadlineExceeded):
+	case neo4j.IsConnectivityError(err), neo4j.IsRetryable(err), errors.As(err, new(net.Error)), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return frame.Errorf(frame.ErrUnavailable, "no connection to Neo4j at %s: %s", db.uri.Host, strings.TrimPrefix(err.Error(), "ConnectivityError: "))
 	}
 	return err

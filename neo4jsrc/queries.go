@@ -139,22 +139,51 @@ func (q queries) properties(variable string, kind frame.Kind) string {
 	return variable + "{" + names(slices.Sorted(maps.Keys(wanted)), ".", ", ") + "}"
 }
 
-// nodes collects, for the ids i, rows of id, properties and labels.
-func (q queries) nodes() string {
-	return "MATCH (n) WHERE id(n) = i WITH i, n WHERE " + allOf(q.nodeConditions()) + " RETURN collect([i, " + q.properties("n", frame.Vertex) + ", labels(n)])"
+// isLarge is the condition that the properties p have a value of more than largeValue bytes, or so.
+func (q queries) isLarge(kind frame.Kind) string {
+	var sizes []string
+	for _, f := range q.Frames {
+		for _, c := range f.Columns {
+			v := "p." + name(c.Property)
+			switch { // each works on a value of any type, as the property may have others
+			case f.Kind != kind || c.Role != frame.Value:
+			case c.Type == frame.Text.Type():
+				sizes = append(sizes, "size(toStringOrNull("+v+"))")
+			case c.Type.Base == frame.Text:
+				sizes = append(sizes, "reduce(s = 0, x IN [] + "+v+" | s + 8 + size(toStringOrNull(x)))")
+			case c.Type.Depth > 0 || c.Type.Base == frame.Bytes:
+				sizes = append(sizes, "8 * size([] + "+v+")")
+			}
+		}
+	}
+	slices.Sort(sizes)
+	switch sizes = slices.Compact(sizes); len(sizes) {
+	case 0:
+		return ""
+	case 1:
+		return fmt.Sprint(sizes[0], " > ", largeValue)
+	}
+	return fmt.Sprintf("any(bytes IN [%s] WHERE bytes > %d)", strings.Join(sizes, ", "), largeValue)
 }
 
-// edges collects rows of id, properties, source and target; then the type, and the
+// nodes finds, for the ids i, rows of id, properties and labels.
+func (q queries) nodes() lookup {
+	find := "MATCH (n) WHERE id(n) = i WITH i, n WHERE " + allOf(q.nodeConditions()) + " WITH i, n, " + q.properties("n", frame.Vertex) + " AS p"
+	return lookup{find, "[i, p, labels(n)]", q.isLarge(frame.Vertex)}
+}
+
+// edges finds rows of id, properties, source and target; then the type, and the
 // labels of the ends, where the frame depends on them.
-func (q queries) edges() string {
-	row := "i, " + q.properties("r", frame.Edge) + ", id(a), id(b)"
+func (q queries) edges() lookup {
+	row := "i, p, id(a), id(b)"
 	if len(q.types) > 1 || q.splitsTypes {
 		row += ", type(r)"
 	}
 	if q.splitsTypes {
 		row += ", labels(a), labels(b)"
 	}
-	return "MATCH (a)-[r:" + names(q.types, "", "|") + "]->(b) WHERE id(r) = i" + q.keepEdges() + " RETURN collect([" + row + "])"
+	find := "MATCH (a)-[r:" + names(q.types, "", "|") + "]->(b) WHERE id(r) = i" + q.keepEdges() + " WITH i, a, r, b, " + q.properties("r", frame.Edge) + " AS p"
+	return lookup{find, "[" + row + "]", q.isLarge(frame.Edge)}
 }
 
 // fromSources finds the relationships r that leave the nodes whose ids are i. The
@@ -163,7 +192,7 @@ func (q queries) fromSources() string {
 	return "MATCH (a) WHERE id(a) = i WITH a SKIP 0 MATCH (a)-[r:" + names(q.types, "", "|") + "]->()"
 }
 
-// outgoing collects their ids, up to one more than collectLimit.
-func (q queries) outgoing() string {
-	return fmt.Sprintf("%s WITH r LIMIT %d RETURN collect(id(r))", q.fromSources(), collectLimit+1)
+// outgoing finds their ids, up to one more than collectLimit.
+func (q queries) outgoing() lookup {
+	return lookup{find: fmt.Sprint(q.fromSources(), " WITH r LIMIT ", collectLimit+1), row: "id(r)"}
 }

@@ -77,10 +77,6 @@ func (db *DB) checkPlans(ctx context.Context, q queries, c census, stage int, id
 	return db.seeker(q, q.edges()).checkPlan(ctx, ids, sum(q.types, c.types))
 }
 
-func (db *DB) seeker(q queries, collect string) *seeker {
-	return &seeker{db: db, collect: collect, params: q.params()}
-}
-
 // chosenIDs returns the ids that a sample or a query has left with the frames of a kind.
 func chosenIDs(frames []frame.Frame, kind frame.Kind) (ids idSet, chosen bool) {
 	for _, f := range frames {

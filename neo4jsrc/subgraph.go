@@ -49,7 +49,7 @@ func (s *surveyor) framesOf(ctx context.Context, chosen subgraph) ([]frame.Frame
 	nodes, relationships := listedIDs(chosen.nodes), listedIDs(chosen.relationships)
 	clear(s.labels)
 	s.nodes = nodes.len()
-	err := s.seekRows(ctx, nodes, "MATCH (n) WHERE id(n) = i RETURN collect([labels(n), properties(n)])", func(row []any) error {
+	err := s.seekRows(ctx, nodes, lookup{find: "MATCH (n) WHERE id(n) = i", row: "[labels(n), properties(n)]"}, func(row []any) error {
 		for _, label := range listOf[string](row[0]) {
 			s.labels[label]++
 			s.selected[label] = s.selected[label] || s.named(label)
@@ -64,7 +64,7 @@ func (s *surveyor) framesOf(ctx context.Context, chosen subgraph) ([]frame.Frame
 			pairs[i].Count = 0
 		}
 	}
-	err = s.seekRows(ctx, relationships, "MATCH (a)-[r]->(b) WHERE id(r) = i RETURN collect([[type(r)], properties(r), labels(a), labels(b)])", func(row []any) error {
+	err = s.seekRows(ctx, relationships, lookup{find: "MATCH (a)-[r]->(b) WHERE id(r) = i", row: "[[type(r)], properties(r), labels(a), labels(b)]"}, func(row []any) error {
 		s.countPair(listOf[string](row[0])[0], EndPair{listOf[string](row[2]), listOf[string](row[3]), 1})
 		return s.edgeGroups.see(row)
 	})
@@ -81,16 +81,16 @@ func (s *surveyor) framesOf(ctx context.Context, chosen subgraph) ([]frame.Frame
 	return frames, err
 }
 
-func (s *surveyor) seekRows(ctx context.Context, ids idSet, collect string, visit func(row []any) error) error {
+func (s *surveyor) seekRows(ctx context.Context, ids idSet, l lookup, visit func(row []any) error) error {
 	const perQuery = 20_000
-	lookup := &seeker{db: s.db, collect: collect}
+	each := s.db.seeker(queries{}, l).singly()
 	for i, piece := range ids.pieces(perQuery) {
 		if i == 0 {
-			if err := lookup.checkPlan(ctx, piece, 0); err != nil {
+			if err := each.checkPlan(ctx, piece, 0); err != nil {
 				return err
 			}
 		}
-		err := lookup.seek(ctx, piece, func(_ idSet, rows []any) error {
+		err := each.seek(ctx, piece, func(_ idSet, rows []any) error {
 			for _, row := range listOf[[]any](rows) {
 				if err := visit(row); err != nil {
 					return err
