@@ -36,7 +36,7 @@ func (s *Store) checkFormat(ctx context.Context) error {
 		return err
 	}
 	defer conn.Close()
-	if err := conn.Script(ctx, "SET GLOBAL TimeZone = 'UTC'", "SET GLOBAL Calendar = 'gregorian'"); err != nil {
+	if err := fixSettings(ctx, conn); err != nil {
 		return err
 	}
 	if s.database, err = duck.One[string](ctx, conn, "SELECT current_database()"); err != nil {
@@ -58,6 +58,14 @@ func (s *Store) checkFormat(ctx context.Context) error {
 		return frame.Errorf(frame.ErrNotFound, "it holds no graph yet")
 	}
 	return conn.Transact(ctx, func() error { return s.createCatalog(ctx, conn) })
+}
+
+// fixSettings makes answers the same on every host, and keeps any query from changing that.
+func fixSettings(ctx context.Context, conn *duck.Conn) error {
+	if fixed, err := duck.One[bool](ctx, conn, "SELECT current_setting('lock_configuration')"); fixed || err != nil {
+		return err
+	}
+	return conn.Script(ctx, "SET GLOBAL TimeZone = 'UTC'", "SET GLOBAL Calendar = 'gregorian'", "SET GLOBAL lock_configuration = true")
 }
 
 func (s *Store) createCatalog(ctx context.Context, conn *duck.Conn) error {

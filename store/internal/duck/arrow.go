@@ -14,10 +14,13 @@ void *duckdb_data_chunk_to_arrow(void *options, void *chunk, void *array);
 import "C"
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/cdata"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	api "github.com/duckdb/duckdb-go-bindings"
 )
 
@@ -27,8 +30,8 @@ func newCSchema() (*cdata.CArrowSchema, func()) {
 }
 
 func newCArray() (*cdata.CArrowArray, func()) {
-	array := (*cdata.CArrowArray)(C.calloc(1, C.size_t(unsafe.Sizeof(cdata.CArrowArray{}))))
-	return array, func() { cdata.ReleaseCArrowArray(array); C.free(unsafe.Pointer(array)) }
+	out := (*cdata.CArrowArray)(C.calloc(1, C.size_t(unsafe.Sizeof(cdata.CArrowArray{}))))
+	return out, func() { cdata.ReleaseCArrowArray(out); C.free(unsafe.Pointer(out)) }
 }
 
 // eachChunk shows a batch to DuckDB as data chunks, which share its buffers.
@@ -53,15 +56,44 @@ func (c *Conn) eachChunk(batch arrow.RecordBatch, use func(api.DataChunk) error)
 
 func (c *Conn) withChunk(slice arrow.RecordBatch, converted unsafe.Pointer, use func(api.DataChunk) error) error {
 	defer slice.Release()
-	array, free := newCArray()
+	exported, free := newCArray()
 	defer free()
-	cdata.ExportArrowRecordBatch(slice, array, nil)
+	if err := export(slice, exported); err != nil {
+		return err
+	}
 	var chunk api.DataChunk
 	defer api.DestroyDataChunk(&chunk)
-	if err := check(api.ErrorData{Ptr: C.duckdb_data_chunk_from_arrow(c.handle.Ptr, unsafe.Pointer(array), converted, &chunk.Ptr)}); err != nil {
+	if err := check(api.ErrorData{Ptr: C.duckdb_data_chunk_from_arrow(c.handle.Ptr, unsafe.Pointer(exported), converted, &chunk.Ptr)}); err != nil {
 		return err
 	}
 	return use(chunk)
+}
+
+// export copies the columns that have structs, which moves them to offset zero. arrow-go exports
+// a sliced struct with its offset on both it and its children, so that it counts twice.
+func export(batch arrow.RecordBatch, out *cdata.CArrowArray) error {
+	columns := slices.Clone(batch.Columns())
+	for i, column := range columns {
+		if hasStruct(column.DataType()) {
+			copied, err := array.Concatenate(columns[i:i+1], memory.DefaultAllocator)
+			if err != nil {
+				return err
+			}
+			defer copied.Release()
+			columns[i] = copied
+		}
+	}
+	whole := array.NewRecordBatch(batch.Schema(), columns, batch.NumRows())
+	defer whole.Release()
+	cdata.ExportArrowRecordBatch(whole, out, nil)
+	return nil
+}
+
+func hasStruct(t arrow.DataType) bool {
+	if list, ok := t.(arrow.ListLikeType); ok {
+		return hasStruct(list.Elem())
+	}
+	return t.ID() == arrow.STRUCT
 }
 
 func resultSchema(result *api.Result, options api.ArrowOptions) (*arrow.Schema, error) {
@@ -84,10 +116,10 @@ func resultSchema(result *api.Result, options api.ArrowOptions) (*arrow.Schema, 
 }
 
 func chunkToBatch(chunk api.DataChunk, options api.ArrowOptions, schema *arrow.Schema) (arrow.RecordBatch, error) {
-	array, free := newCArray()
+	out, free := newCArray()
 	defer free()
-	if err := check(api.ErrorData{Ptr: C.duckdb_data_chunk_to_arrow(options.Ptr, chunk.Ptr, unsafe.Pointer(array))}); err != nil {
+	if err := check(api.ErrorData{Ptr: C.duckdb_data_chunk_to_arrow(options.Ptr, chunk.Ptr, unsafe.Pointer(out))}); err != nil {
 		return nil, err
 	}
-	return cdata.ImportCRecordBatchWithSchema(array, schema)
+	return cdata.ImportCRecordBatchWithSchema(out, schema)
 }
