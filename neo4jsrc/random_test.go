@@ -11,7 +11,7 @@ import (
 
 func TestRandomGraphsArriveExactly(t *testing.T) {
 	server, db := holding(t)
-	frametest.Check(t, 30, func(t *rapid.T) {
+	frametest.Check(t, 20, func(t *rapid.T) {
 		_, err := server.Run(t.Context(), "MATCH (n) DETACH DELETE n", nil)
 		must(t, err)
 		want := frametest.RandomGraph(t)

@@ -1,7 +1,6 @@
 package neo4jsrc
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -130,9 +129,6 @@ func TestLargeRowsComeInBoundedChunks(t *testing.T) {
 	for range rows {
 		server.Must(t, "CREATE (:Page {text: $text})", params{"text": text})
 	}
-	t.Cleanup(func() {
-		_, _ = server.Run(context.Background(), "MATCH (n) CALL { WITH n DELETE n } IN TRANSACTIONS OF 5 ROWS", nil)
-	})
 	frames, err := db.Frames(t.Context(), frame.Selection{})
 	must(t, err)
 	scan := frame.Scan{Frames: frames, BatchRows: 20_000, BatchBytes: 4 << 20, Parallel: 1}

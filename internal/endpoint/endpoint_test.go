@@ -1,0 +1,59 @@
+package endpoint
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const savedEndpoints = "\ufeffplain: neo4j://ada@prod/movies\r\nfull:\r\n  url: bolt://${HOST}\r\n  user: bo\r\n  password: 0123\r\nunset: {url: 'neo4j://${NOPE}'}\r\n"
+
+func opener(t *testing.T, saved string) Opener {
+	env := map[string]string{"NEO4J_PASSWORD": "from-env", "HOST": "there", "NEO4J_URI": "neo4j+s://aura"}
+	o := Opener{SavedFile: filepath.Join(t.TempDir(), "endpoints.yaml"), Env: func(name string) (string, bool) { return env[name], env[name] != "" }}
+	if err := os.WriteFile(o.SavedFile, []byte(saved), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return o
+}
+
+func TestNeo4jLogins(t *testing.T) {
+	o := opener(t, savedEndpoints)
+	for text, want := range map[string]string{
+		"neo4j://host":                       "neo4j://host||from-env|",
+		"bolt+s://ada:p@ss#w/o?rd@host:1/db": "bolt+s://host:1|ada|p@ss#w/o?rd|db",
+		"neo4j://ada:50%25%40@[::1]":         "neo4j://[::1]|ada|50%@|",
+		"neo4j://ada:100%@host?policy=eu":    "neo4j://host?policy=eu|ada|100%|",
+		"neo4j:":                             "neo4j+s://aura||from-env|",
+		"@plain":                             "neo4j://prod|ada|from-env|movies",
+		"@full":                              "bolt://there|bo|0123|",
+	} {
+		spec, _, err := o.resolve(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		c, err := o.neo4jConfig(spec)
+		if got := fmt.Sprint(c.URI, "|", c.User, "|", c.Password, "|", c.Database); got != want || err != nil {
+			t.Errorf("%s: got %s and %v, want %s", text, got, err, want)
+		}
+	}
+}
+
+func TestErrorsKeepSecrets(t *testing.T) {
+	for _, tc := range []struct{ saved, text, want string }{
+		{"", "neo4j://ada:secret@", "not of the form"},
+		{"", "neo4j://ada:secret", "not of the form"},
+		{"", "neo5j://ada:secret@host", "no endpoint"},
+		{savedEndpoints, "@plane", `did you mean "plain"`},
+		{savedEndpoints, "@unset", "${NOPE}, which is not set"},
+		{"a:\n  password: secret\n  usr: x\n", "@a", `unknown field "usr"`},
+		{"a:\n  password: 'secret\n", "@a", "endpoints.yaml"},
+	} {
+		_, err := opener(t, tc.saved).Open(t.Context(), tc.text, Read)
+		if err == nil || !strings.Contains(err.Error(), tc.want) || strings.Contains(err.Error(), "secret") {
+			t.Errorf("%s: got %v, want %s", tc.text, err, tc.want)
+		}
+	}
+}
