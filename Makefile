@@ -5,16 +5,20 @@ export PATH := $(CACHE)/go/bin:$(PATH)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LINT_VERSION := v2.15.0
 LINT := $(CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
+BUF := go run github.com/bufbuild/buf/cmd/buf@v1.66.0
+# A virtual environment in the cache folder, with the packages of python/requirements-dev.txt.
+PYTHON := "$$(go run ./internal/venv)"
 # The packages that share work between goroutines.
-CONCURRENT := ./connector ./store/... ./neo4jsrc ./odbcsrc/...
+CONCURRENT := ./connector ./store/... ./neo4jsrc ./odbcsrc/... ./xgtclient ./internal/server/...
 
-.PHONY: help setup build test test-short test-race lint demo bench dist docs
+.PHONY: help setup build test test-short test-race lint lint-python proto demo bench dist docs
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 setup: ## Install all that the tests and benchmarks need
 	@scripts/setup.sh build demo test
+	@go run ./internal/venv >/dev/null
 
 build: ## Build bin/graphferry
 	@scripts/setup.sh build
@@ -34,12 +38,21 @@ test-short: ## Run the tests that need no server
 test-race: setup ## Run the concurrent packages' tests under the race detector
 	go test -race -timeout 40m $(CONCURRENT)
 
-lint: $(LINT) ## Lint and vet all code, and check the optional builds
+lint: $(LINT) lint-python ## Lint and vet all code, and check the optional builds
 	go vet ./...
 	$(LINT) run
-	CGO_ENABLED=0 go build ./connector ./neo4jsrc
+	CGO_ENABLED=0 go build ./connector ./neo4jsrc ./xgtclient
 	go vet -tags noodbc ./cmd/graphferry
 	! go list -deps -tags noodbc ./cmd/graphferry | grep odbc
+
+lint-python: setup ## Run ruff on all Python, and mypy on all but its tests
+	$(PYTHON) -m ruff check --no-cache
+	$(PYTHON) -m ruff format --no-cache --check
+	$(PYTHON) -m mypy
+
+proto: setup ## Generate the Go and Python code from proto/
+	cd proto && $(BUF) lint && $(BUF) generate
+	$(PYTHON) -m grpc_tools.protoc -I proto --python_out=python/src --pyi_out=python/src --grpc_python_out=python/src graphferry/v1/transfer.proto
 
 $(LINT):
 	@scripts/setup.sh build

@@ -190,10 +190,11 @@ func (c *Client) Namespace() string { return c.config.Namespace }
 
 // intercept gives a call the session's token, and makes an error of what its reply lists.
 func (c *Client) intercept(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
-	if err := invoke(metadata.AppendToOutgoingContext(ctx, xgtwire.SessionHeader, c.token), method, request, reply, conn, options...); err != nil {
+	err := invoke(metadata.AppendToOutgoingContext(ctx, xgtwire.SessionHeader, c.token), method, request, reply, conn, options...)
+	if err = cmp.Or(err, xgtwire.First(reply.(interface{ GetError() []*xgtpb.Error }).GetError())); err != nil {
 		return callError(ctx, err)
 	}
-	return xgtwire.First(reply.(interface{ GetError() []*xgtpb.Error }).GetError())
+	return nil
 }
 
 var statusKinds = map[codes.Code]error{
@@ -203,6 +204,9 @@ var statusKinds = map[codes.Code]error{
 
 // callError gives a failure of gRPC itself its kind.
 func callError(ctx context.Context, err error) error {
+	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) <= 0 {
+		<-ctx.Done() // the server knows the deadline too, and may have been quicker
+	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

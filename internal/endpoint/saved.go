@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
@@ -51,7 +52,15 @@ type Verbatim string
 
 // UnmarshalYAML takes a scalar's text.
 func (v *Verbatim) UnmarshalYAML(node ast.Node) error {
-	*v = Verbatim(node.GetToken().Value)
+	switch node := node.(type) {
+	case *ast.NullNode:
+	case *ast.LiteralNode:
+		*v = Verbatim(strings.TrimSpace(node.Value.Value))
+	case ast.ScalarNode:
+		*v = Verbatim(node.GetToken().Value)
+	default:
+		return fmt.Errorf("line %d: write a single value, in quotes if it has a bracket", node.GetToken().Position.Line)
+	}
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/graphferry/graphferry/frame"
 )
@@ -48,14 +49,57 @@ func Each(batches Batches, use func(arrow.RecordBatch) error) error {
 func Checked(reader array.RecordReader) Batches {
 	return frame.Stream(func(emit func(arrow.RecordBatch) error) error {
 		for reader.Next() {
-			if err := array.ValidateRecordFull(reader.RecordBatch()); err != nil {
-				return frame.Errorf(frame.ErrData, "a batch is malformed: %w", err)
+			if err := validate(reader.RecordBatch()); err != nil {
+				return err
 			}
 			if err := emit(reader.RecordBatch()); err != nil {
 				return err
 			}
 		}
 		return reader.Err()
+	})
+}
+
+func validate(batch arrow.RecordBatch) error {
+	for i, column := range batch.Columns() {
+		data := withNullBuffers(column.Data())
+		checked := array.MakeFromData(data)
+		err := array.ValidateFull(checked)
+		checked.Release()
+		if data.Release(); err != nil {
+			return frame.Errorf(frame.ErrData, "column %q of a batch is malformed: %w", batch.ColumnName(i), err)
+		}
+	}
+	return nil
+}
+
+// withNullBuffers gives arrays of the null type the empty buffer that Arrow's check wants, and that its IPC reader leaves out.
+func withNullBuffers(data arrow.ArrayData) arrow.ArrayData {
+	switch {
+	case data.DataType().ID() == arrow.NULL:
+		return array.NewData(arrow.Null, data.Len(), []*memory.Buffer{nil}, nil, data.Len(), 0)
+	case len(data.Children()) == 0:
+		data.Retain()
+		return data
+	}
+	children := make([]arrow.ArrayData, len(data.Children()))
+	for i, child := range data.Children() {
+		children[i] = withNullBuffers(child)
+		defer children[i].Release()
+	}
+	return array.NewData(data.DataType(), data.Len(), data.Buffers(), children, data.NullN(), data.Offset())
+}
+
+// Projected yields some columns of batches, under a schema's names. With no indexes it yields all.
+func Projected(batches Batches, schema *arrow.Schema, indexes []int64) Batches {
+	return Mapped(batches, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
+		return Assemble(schema, batch.NumRows(), func(i int) arrow.Array {
+			if len(indexes) > 0 {
+				i = int(indexes[i])
+			}
+			batch.Column(i).Retain()
+			return batch.Column(i)
+		}), nil
 	})
 }
 

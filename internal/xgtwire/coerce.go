@@ -92,6 +92,9 @@ func exactNumber(v any, text string, t frame.Type) (any, bool) {
 	if !plainNumber.MatchString(text) {
 		return nil, false
 	}
+	if narrow, isFloat := v.(float32); isFloat {
+		v = float64(narrow)
+	}
 	if f, isFloat := v.(float64); isFloat && t.Base != frame.Decimal {
 		n.SetFloat64(f) // its text has only the digits that tell it from other floats
 	} else {

@@ -56,9 +56,11 @@ type Spec struct {
 type Outcome struct {
 	// Rows counts those of the result, or those that were stored.
 	Rows int64
-	// Columns describe a result that is kept, and Into names a frame that holds it instead.
+	// Columns describe a result that is kept, and Places says where each is in its batches.
 	Columns []frame.Column
-	Into    string
+	Places  []int64
+	// Into names a frame that holds the result instead.
+	Into string
 	// Rejected counts an upload's bad rows, and Rejects has the first of them.
 	Rejected int64
 	Rejects  []string

@@ -146,10 +146,8 @@ func (a *answerer) asArrow(f frame.Frame, hints []string, batches xgtwire.Batche
 	if err != nil {
 		return err
 	}
-	return xgtwire.Each(frame.Rebatch(batches, xgtwire.BatchRows, messageBytes), func(batch arrow.RecordBatch) error {
-		named := xgtwire.Assemble(schema, batch.NumRows(), func(i int) arrow.Array { batch.Column(i).Retain(); return batch.Column(i) })
-		defer named.Release()
-		encoded, err := encodeArrow(named.Schema(), named)
+	return xgtwire.Each(frame.Rebatch(xgtwire.Projected(batches, schema, nil), xgtwire.BatchRows, messageBytes), func(batch arrow.RecordBatch) error {
+		encoded, err := encodeArrow(schema, batch)
 		if a.rows += batch.NumRows(); err != nil {
 			return err
 		}

@@ -33,23 +33,32 @@ func (s *Service) query(ctx context.Context, job *jobs.Job, namespace, text stri
 	if into := started.Into; into != nil {
 		return jobs.Outcome{Rows: into.Rows, Into: xgtwire.FullName(into.Namespace, into.Frame)}, nil
 	}
-	// A column of durations is xGT's own kind, unless one of them has months or days.
-	outcome.Columns = slices.Clone(started.Frame.Columns)
-	for i, c := range outcome.Columns {
-		if c.Type.Base == frame.Duration {
-			outcome.Columns[i].Native = xgtwire.Native(xgtpb.UvalTypeEnum_DURATION)
-		}
-	}
+	outcome, err = keep(job, started)
+	return outcome, withCode(err)
+}
+
+// keep keeps a query's rows, in the columns that xGT would give if the values fit
+// those: with no companion that is all nulls, and with durations in microseconds.
+func keep(job *jobs.Job, started *store.Job) (outcome jobs.Outcome, err error) {
+	columns := started.Frame.Columns
+	hasValues, onCalendar := make([]bool, len(columns)), make([]bool, len(columns))
 	err = xgtwire.Each(frame.Rebatch(started.Batches, xgtwire.BatchRows, xgtwire.BatchBytes), func(batch arrow.RecordBatch) error {
-		for i, c := range outcome.Columns {
-			if inMicros(c) && xgtwire.CountRows(batch.Column(i), xgtwire.OnCalendar) > 0 {
-				outcome.Columns[i].Native = ""
-			}
+		for i, values := range batch.Columns() {
+			hasValues[i] = hasValues[i] || values.NullN() < values.Len()
+			onCalendar[i] = onCalendar[i] || columns[i].Type.Base == frame.Duration && xgtwire.CountRows(values, xgtwire.OnCalendar) > 0
 		}
 		outcome.Rows += batch.NumRows()
 		return job.Keep(batch)
 	})
-	return outcome, withCode(err)
+	for i, c := range columns {
+		if c.Type.Base == frame.Duration && !onCalendar[i] {
+			c.Native = xgtwire.Native(xgtpb.UvalTypeEnum_DURATION)
+		}
+		if hasValues[i] || !c.Role.Companion() {
+			outcome.Columns, outcome.Places = append(outcome.Columns, c), append(outcome.Places, int64(i))
+		}
+	}
+	return outcome, err
 }
 
 // filterUpload passes uploaded rows through a row filter, with the types that they came with.
@@ -67,7 +76,19 @@ func (s *Service) filterUpload(ctx context.Context, filter string, schema *arrow
 		})
 		return typed, err
 	})))
-	return filtered, withCode(err)
+	if err != nil {
+		return nil, withCode(err)
+	}
+	// The filter's columns are matched with the frame's, and xGT's types have no companions.
+	var places []int64
+	for i, c := range filtered.Frame.Columns {
+		if !c.Role.Companion() {
+			places = append(places, int64(i))
+		}
+	}
+	filtered.Frame, err = project(filtered.Frame, places)
+	filtered.Batches = xgtwire.Projected(filtered.Batches, filtered.Frame.Schema(), places)
+	return filtered, err
 }
 
 // filterFrame passes some rows of a frame through a row filter.

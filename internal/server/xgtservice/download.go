@@ -75,7 +75,8 @@ func (s *Service) sendResult(ctx context.Context, t xgtwire.Ticket, stream fligh
 	if err := checkRange("row", t.Rows, status.Rows); err != nil {
 		return err
 	}
-	return sendColumns(stream, frame.Frame{Name: frame.ResultFrame, Kind: frame.Table, Columns: status.Columns}, t.Columns, rowsAt(batches, t))
+	f := frame.Frame{Name: frame.ResultFrame, Kind: frame.Table, Columns: status.Columns}
+	return sendColumns(stream, f, t.Columns, xgtwire.Projected(rowsAt(batches, t), f.Schema(), status.Places))
 }
 
 // rowsAt yields the rows of batches that a ticket asks for.
@@ -141,12 +142,10 @@ func sendColumns(stream flight.FlightService_DoGetServer, f frame.Frame, indexes
 		return err
 	}
 	writer := flight.NewRecordWriter(stream, ipc.WithSchema(schema))
-	err = xgtwire.Each(frame.Rebatch(batches, xgtwire.BatchRows, xgtwire.BatchBytes), func(batch arrow.RecordBatch) (err error) {
+	batches = frame.Rebatch(xgtwire.Projected(batches, f.Schema(), indexes), xgtwire.BatchRows, xgtwire.BatchBytes)
+	err = xgtwire.Each(batches, func(batch arrow.RecordBatch) (err error) {
 		sent := xgtwire.Assemble(schema, batch.NumRows(), func(i int) arrow.Array {
 			column := batch.Column(i)
-			if len(indexes) > 0 {
-				column = batch.Column(int(indexes[i]))
-			}
 			if !inMicros(f.Columns[i]) {
 				column.Retain()
 				return column

@@ -1,0 +1,42 @@
+// Package python_test runs the Python tests against the real command, Neo4j and PostgreSQL.
+package python_test
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/graphferry/graphferry/internal/cli"
+	"github.com/graphferry/graphferry/internal/testserver"
+)
+
+// TestMain is the command itself when the tests run it by that name, which saves linking it.
+func TestMain(m *testing.M) {
+	if filepath.Base(os.Args[0]) == "graphferry" {
+		os.Exit(cli.Main())
+	}
+	defer testserver.CloseShared()
+	m.Run()
+}
+
+// TestPython passes PYTEST_ADDOPTS on, as in PYTEST_ADDOPTS='-k odbc' go test ./python.
+func TestPython(t *testing.T) {
+	neo4j, postgres := testserver.EmptyNeo4j(t, testserver.Neo4j5), testserver.EmptyPostgres(t)
+	command := filepath.Join(t.TempDir(), "graphferry")
+	self, err := os.Executable()
+	if err == nil {
+		err = os.Symlink(self, command)
+	}
+	// Go caches a pass until a file that the test looked at changes.
+	for _, dir := range []string{".", "../examples"} {
+		if err == nil {
+			err = filepath.Walk(dir, func(_ string, _ fs.FileInfo, err error) error { return err })
+		}
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	env := []string{"GRAPHFERRY=" + command, "NEO4J_URI=" + neo4j.URL(), "POSTGRES=" + postgres.ConnectionString, "PYTHONDONTWRITEBYTECODE=1"}
+	t.Logf("%s", testserver.RunPython(t, env, "-m", "pytest", "-q"))
+}

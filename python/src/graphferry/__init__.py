@@ -1,0 +1,50 @@
+"""A client of `graphferry serve`.
+
+import graphferry
+
+with graphferry.connect(password_file="graph.duckdb.password") as ferry:
+    ferry.transfer(source="movies", mode="replace")
+    table = ferry.query("MATCH (p:Person) RETURN p.name AS name")
+"""
+
+from graphferry._client import Client, connect
+from graphferry._errors import (
+    CancelledError,
+    ConflictError,
+    DataError,
+    DeniedError,
+    Error,
+    ExhaustedError,
+    ExistsError,
+    LossError,
+    NotFoundError,
+    QueryHint,
+    UnavailableError,
+    UnsupportedError,
+    UsageError,
+)
+from graphferry._events import Report
+from graphferry._requests import End, Selection, TransferOptions, WriteOptions
+
+__all__ = [
+    "CancelledError",
+    "Client",
+    "ConflictError",
+    "DataError",
+    "DeniedError",
+    "End",
+    "Error",
+    "ExhaustedError",
+    "ExistsError",
+    "LossError",
+    "NotFoundError",
+    "QueryHint",
+    "Report",
+    "Selection",
+    "TransferOptions",
+    "UnavailableError",
+    "UnsupportedError",
+    "UsageError",
+    "WriteOptions",
+    "connect",
+]

@@ -1,0 +1,229 @@
+"""The connection, and a method for each call."""
+
+import base64
+import ipaddress
+import os
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self, Unpack
+from urllib.parse import urlsplit
+
+import grpc
+import pyarrow as pa
+
+from graphferry import _requests as requests
+from graphferry._errors import QueryHint, translated
+from graphferry._events import Report, follow
+from graphferry._requests import Names, Selection, TransferOptions, WriteOptions
+from graphferry.v1 import transfer_pb2 as pb
+from graphferry.v1.transfer_pb2_grpc import TransferServiceStub
+
+File = str | PathLike[str]
+
+
+def connect(
+    address: str = "127.0.0.1:4367",
+    *,
+    user: str = "",
+    password: str | None = None,
+    password_file: File | None = None,
+    token: str | None = None,
+    tls: bool | None = None,
+    ca: File | None = None,
+    cert: File | None = None,
+    key: File | None = None,
+) -> "Client":
+    """Connects to `graphferry serve`, and checks the login.
+
+    With no login given, it is that of XGT_TOKEN or XGT_PASSWORD. TLS is used for any
+    host but this machine, and whenever `ca` or `cert` is given.
+    """
+    if password_file is not None:
+        password = Path(password_file).read_text(encoding="utf-8").strip()
+    if password is None and token is None and cert is None:
+        password, token = os.environ.get("XGT_PASSWORD"), os.environ.get("XGT_TOKEN")
+    login = []
+    if token:
+        login = [("authorization", f"Bearer {token}")]
+    elif password:
+        login = [("authorization", "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode())]
+
+    where = urlsplit(f"//{address}")
+    target = address if where.port else f"{address}:4367"
+    options = [("grpc.max_receive_message_length", -1)]
+    if tls or (tls is None and (ca or cert or not _is_loopback(where.hostname))):
+        roots, private, chain = (None if path is None else Path(path).read_bytes() for path in (ca, key, cert))
+        channel = grpc.secure_channel(target, grpc.ssl_channel_credentials(roots, private, chain), options)
+    else:
+        channel = grpc.insecure_channel(target, options)
+    client = Client(channel, login)
+    try:
+        client.endpoints()
+    except BaseException:
+        client.close()
+        raise
+    return client
+
+
+def _is_loopback(host: str | None) -> bool:
+    try:
+        return ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class Client:
+    """A connection to a served store. An endpoint is a name from the server's configuration; None is the store."""
+
+    def __init__(self, channel: grpc.Channel, login: Sequence[tuple[str, str]]) -> None:
+        self._channel, self._login, self._service = channel, tuple(login), TransferServiceStub(channel)
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _call(self, method: Any, request: object) -> Any:
+        with translated():
+            return method(request, metadata=self._login)
+
+    @contextmanager
+    def _stream(self, method: Any, request: object) -> Iterator[Iterator[Any]]:
+        """Cancels the call if it is left early, as on Ctrl-C, and with it the job."""
+        with translated():
+            call = method(request, metadata=self._login)
+            try:
+                yield call
+            finally:
+                call.cancel()
+
+    def endpoints(self) -> list[str]:
+        """The endpoints that the server has."""
+        return list(self._call(self._service.ListEndpoints, pb.ListEndpointsRequest()).endpoints)
+
+    def namespaces(self) -> list[str]:
+        """The store's namespaces."""
+        return list(self._call(self._service.ListEndpoints, pb.ListEndpointsRequest()).namespaces)
+
+    def inspect(
+        self, endpoint: str | None = None, *, exact: bool = False, **selection: Unpack[Selection]
+    ) -> list[pb.Frame]:
+        """The frames that an endpoint holds, with their columns and counts."""
+        requests.check_keys(selection, Selection.__optional_keys__)
+        request = pb.InspectRequest(endpoint=endpoint, selection=requests.selection(selection), exact=exact)
+        return list(self._call(self._service.Inspect, request).frames)
+
+    def plan(
+        self, *, source: str | None = None, target: str | None = None, **options: Unpack[TransferOptions]
+    ) -> pb.PlanResponse:
+        """What `transfer` would do."""
+        planned: pb.PlanResponse = self._call(self._service.Plan, _transfer_request(source, target, options))
+        return planned
+
+    def transfer(
+        self,
+        *,
+        source: str | None = None,
+        target: str | None = None,
+        schema_only: bool = False,
+        progress: bool = True,
+        rejects: File | None = None,
+        **options: Unpack[TransferOptions],
+    ) -> Report:
+        """Copies from an endpoint into the store, in one transaction, or from the store to an endpoint."""
+        request = _transfer_request(source, target, options)
+        request.schema_only = schema_only
+        with self._stream(self._service.Transfer, request) as events:
+            return follow(events, progress=progress, rejects=rejects)
+
+    def upload(
+        self,
+        data: Any,
+        frame: str,
+        *,
+        key: Names = (),
+        source: tuple[str, Names] | None = None,
+        target: tuple[str, Names] | None = None,
+        progress: bool = True,
+        rejects: File | None = None,
+        **options: Unpack[WriteOptions],
+    ) -> Report:
+        """Loads a DataFrame, or anything that `pyarrow.table` takes, in one transaction.
+
+        With a key its rows are vertices. With a source and a target, each a vertex frame
+        and the columns that hold its key, they are edges. With neither they are a table's.
+        """
+        requests.check_keys(options, WriteOptions.__optional_keys__)
+        table = requests.as_table(data)
+        first = pb.UploadRequest(
+            frame=frame,
+            key=requests.listed(key),
+            source=requests.end(source),
+            target=requests.end(target),
+            options=requests.options(options),
+        )
+
+        def messages() -> Iterator[pb.UploadRequest]:
+            pieces = requests.pieces(table)
+            first.arrow = next(pieces)
+            yield first
+            yield from (pb.UploadRequest(arrow=piece) for piece in pieces)
+
+        with self._stream(self._service.Upload, messages()) as events:
+            return follow(events, progress=progress, rejects=rejects, total=table.num_rows)
+
+    def query(
+        self,
+        text: str,
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        endpoint: str | None = None,
+        namespace: str | None = None,
+        sql: bool = False,
+    ) -> pa.Table:
+        """Runs Cypher on the store, or a query on an endpoint, and returns all its rows."""
+        statement = requests.statement(text, parameters, sql=sql)
+        tables = []
+        with self._stream(
+            self._service.Query, pb.QueryRequest(endpoint=endpoint, namespace=namespace, query=statement)
+        ) as replies:
+            for reply in replies:
+                _warn(reply.hints)
+                tables.append(pa.ipc.open_stream(reply.arrow).read_all())
+        return pa.concat_tables(tables)
+
+    def translate(self, text: str, endpoint: str | None = None, **selection: Unpack[Selection]) -> str:
+        """Rewrites a Neo4j query for the frames that an endpoint would have on xGT. The store needs no translation."""
+        requests.check_keys(selection, Selection.__optional_keys__)
+        request = pb.TranslateRequest(endpoint=endpoint, selection=requests.selection(selection), cypher=text)
+        reply: pb.TranslateResponse = self._call(self._service.Translate, request)
+        _warn(reply.hints)
+        return reply.cypher
+
+    def jobs(self) -> list[pb.Job]:
+        """Your queries, uploads and transfers, oldest first."""
+        return list(self._call(self._service.ListJobs, pb.ListJobsRequest()).jobs)
+
+    def cancel(self, job: int) -> pb.Job:
+        """Cancels a job by its id, and waits for it to end."""
+        reply: pb.CancelJobResponse = self._call(self._service.CancelJob, pb.CancelJobRequest(job_id=job))
+        return reply.job
+
+
+def _transfer_request(source: str | None, target: str | None, options: TransferOptions) -> pb.TransferRequest:
+    requests.check_keys(options, TransferOptions.__optional_keys__)
+    return pb.TransferRequest(
+        source=source, target=target, selection=requests.selection(options), options=requests.options(options)
+    )
+
+
+def _warn(hints: Sequence[str]) -> None:
+    for hint in hints:
+        warnings.warn(hint, QueryHint, stacklevel=3)

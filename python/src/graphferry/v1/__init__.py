@@ -1,0 +1,1 @@
+"""The transfer service's messages, which make proto generates."""

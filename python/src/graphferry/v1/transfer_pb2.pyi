@@ -1,0 +1,509 @@
+import datetime
+
+from google.protobuf import duration_pb2 as _duration_pb2
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Phase(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    PHASE_UNSPECIFIED: _ClassVar[Phase]
+    PHASE_CHECKING: _ClassVar[Phase]
+    PHASE_COMMITTING: _ClassVar[Phase]
+PHASE_UNSPECIFIED: Phase
+PHASE_CHECKING: Phase
+PHASE_COMMITTING: Phase
+
+class ListEndpointsRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class ListEndpointsResponse(_message.Message):
+    __slots__ = ("endpoints", "namespaces")
+    ENDPOINTS_FIELD_NUMBER: _ClassVar[int]
+    NAMESPACES_FIELD_NUMBER: _ClassVar[int]
+    endpoints: _containers.RepeatedScalarFieldContainer[str]
+    namespaces: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, endpoints: _Optional[_Iterable[str]] = ..., namespaces: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Selection(_message.Message):
+    __slots__ = ("namespace", "vertices", "edges", "tables", "key_only_ends", "exclude", "where", "query", "keys", "marker_labels", "frame_per_label", "rename", "rename_column", "sample", "as_vertices", "as_edges", "map_columns")
+    class WhereEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    class KeysEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Names
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Names, _Mapping]] = ...) -> None: ...
+    class RenameEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    class RenameColumnEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    class AsVerticesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Names
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Names, _Mapping]] = ...) -> None: ...
+    class AsEdgesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Ends
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Ends, _Mapping]] = ...) -> None: ...
+    class MapColumnsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Mapping
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Mapping, _Mapping]] = ...) -> None: ...
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    VERTICES_FIELD_NUMBER: _ClassVar[int]
+    EDGES_FIELD_NUMBER: _ClassVar[int]
+    TABLES_FIELD_NUMBER: _ClassVar[int]
+    KEY_ONLY_ENDS_FIELD_NUMBER: _ClassVar[int]
+    EXCLUDE_FIELD_NUMBER: _ClassVar[int]
+    WHERE_FIELD_NUMBER: _ClassVar[int]
+    QUERY_FIELD_NUMBER: _ClassVar[int]
+    KEYS_FIELD_NUMBER: _ClassVar[int]
+    MARKER_LABELS_FIELD_NUMBER: _ClassVar[int]
+    FRAME_PER_LABEL_FIELD_NUMBER: _ClassVar[int]
+    RENAME_FIELD_NUMBER: _ClassVar[int]
+    RENAME_COLUMN_FIELD_NUMBER: _ClassVar[int]
+    SAMPLE_FIELD_NUMBER: _ClassVar[int]
+    AS_VERTICES_FIELD_NUMBER: _ClassVar[int]
+    AS_EDGES_FIELD_NUMBER: _ClassVar[int]
+    MAP_COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    vertices: _containers.RepeatedScalarFieldContainer[str]
+    edges: _containers.RepeatedScalarFieldContainer[str]
+    tables: _containers.RepeatedScalarFieldContainer[str]
+    key_only_ends: bool
+    exclude: _containers.RepeatedScalarFieldContainer[str]
+    where: _containers.ScalarMap[str, str]
+    query: Statement
+    keys: _containers.MessageMap[str, Names]
+    marker_labels: _containers.RepeatedScalarFieldContainer[str]
+    frame_per_label: bool
+    rename: _containers.ScalarMap[str, str]
+    rename_column: _containers.ScalarMap[str, str]
+    sample: int
+    as_vertices: _containers.MessageMap[str, Names]
+    as_edges: _containers.MessageMap[str, Ends]
+    map_columns: _containers.MessageMap[str, Mapping]
+    def __init__(self, namespace: _Optional[str] = ..., vertices: _Optional[_Iterable[str]] = ..., edges: _Optional[_Iterable[str]] = ..., tables: _Optional[_Iterable[str]] = ..., key_only_ends: _Optional[bool] = ..., exclude: _Optional[_Iterable[str]] = ..., where: _Optional[_Mapping[str, str]] = ..., query: _Optional[_Union[Statement, _Mapping]] = ..., keys: _Optional[_Mapping[str, Names]] = ..., marker_labels: _Optional[_Iterable[str]] = ..., frame_per_label: _Optional[bool] = ..., rename: _Optional[_Mapping[str, str]] = ..., rename_column: _Optional[_Mapping[str, str]] = ..., sample: _Optional[int] = ..., as_vertices: _Optional[_Mapping[str, Names]] = ..., as_edges: _Optional[_Mapping[str, Ends]] = ..., map_columns: _Optional[_Mapping[str, Mapping]] = ...) -> None: ...
+
+class Ends(_message.Message):
+    __slots__ = ("ends",)
+    ENDS_FIELD_NUMBER: _ClassVar[int]
+    ends: _containers.RepeatedCompositeFieldContainer[End]
+    def __init__(self, ends: _Optional[_Iterable[_Union[End, _Mapping]]] = ...) -> None: ...
+
+class Mapping(_message.Message):
+    __slots__ = ("columns",)
+    class ColumnsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    columns: _containers.ScalarMap[str, str]
+    def __init__(self, columns: _Optional[_Mapping[str, str]] = ...) -> None: ...
+
+class Names(_message.Message):
+    __slots__ = ("names",)
+    NAMES_FIELD_NUMBER: _ClassVar[int]
+    names: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, names: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Statement(_message.Message):
+    __slots__ = ("text", "sql", "json_parameters", "arrow_parameters")
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    SQL_FIELD_NUMBER: _ClassVar[int]
+    JSON_PARAMETERS_FIELD_NUMBER: _ClassVar[int]
+    ARROW_PARAMETERS_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    sql: bool
+    json_parameters: str
+    arrow_parameters: bytes
+    def __init__(self, text: _Optional[str] = ..., sql: _Optional[bool] = ..., json_parameters: _Optional[str] = ..., arrow_parameters: _Optional[bytes] = ...) -> None: ...
+
+class Options(_message.Message):
+    __slots__ = ("namespace", "mode", "on_duplicate", "on_missing", "force", "allow_loss", "max_rejects", "batch_size", "parallel", "max_rate", "retries", "indexes", "keep_ids")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    MODE_FIELD_NUMBER: _ClassVar[int]
+    ON_DUPLICATE_FIELD_NUMBER: _ClassVar[int]
+    ON_MISSING_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    ALLOW_LOSS_FIELD_NUMBER: _ClassVar[int]
+    MAX_REJECTS_FIELD_NUMBER: _ClassVar[int]
+    BATCH_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PARALLEL_FIELD_NUMBER: _ClassVar[int]
+    MAX_RATE_FIELD_NUMBER: _ClassVar[int]
+    RETRIES_FIELD_NUMBER: _ClassVar[int]
+    INDEXES_FIELD_NUMBER: _ClassVar[int]
+    KEEP_IDS_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    mode: str
+    on_duplicate: str
+    on_missing: str
+    force: bool
+    allow_loss: _containers.RepeatedScalarFieldContainer[str]
+    max_rejects: int
+    batch_size: int
+    parallel: int
+    max_rate: int
+    retries: int
+    indexes: _containers.RepeatedCompositeFieldContainer[Index]
+    keep_ids: bool
+    def __init__(self, namespace: _Optional[str] = ..., mode: _Optional[str] = ..., on_duplicate: _Optional[str] = ..., on_missing: _Optional[str] = ..., force: _Optional[bool] = ..., allow_loss: _Optional[_Iterable[str]] = ..., max_rejects: _Optional[int] = ..., batch_size: _Optional[int] = ..., parallel: _Optional[int] = ..., max_rate: _Optional[int] = ..., retries: _Optional[int] = ..., indexes: _Optional[_Iterable[_Union[Index, _Mapping]]] = ..., keep_ids: _Optional[bool] = ...) -> None: ...
+
+class Index(_message.Message):
+    __slots__ = ("on", "properties")
+    ON_FIELD_NUMBER: _ClassVar[int]
+    PROPERTIES_FIELD_NUMBER: _ClassVar[int]
+    on: str
+    properties: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, on: _Optional[str] = ..., properties: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class InspectRequest(_message.Message):
+    __slots__ = ("endpoint", "selection", "exact")
+    ENDPOINT_FIELD_NUMBER: _ClassVar[int]
+    SELECTION_FIELD_NUMBER: _ClassVar[int]
+    EXACT_FIELD_NUMBER: _ClassVar[int]
+    endpoint: str
+    selection: Selection
+    exact: bool
+    def __init__(self, endpoint: _Optional[str] = ..., selection: _Optional[_Union[Selection, _Mapping]] = ..., exact: _Optional[bool] = ...) -> None: ...
+
+class InspectResponse(_message.Message):
+    __slots__ = ("frames",)
+    FRAMES_FIELD_NUMBER: _ClassVar[int]
+    frames: _containers.RepeatedCompositeFieldContainer[Frame]
+    def __init__(self, frames: _Optional[_Iterable[_Union[Frame, _Mapping]]] = ...) -> None: ...
+
+class Frame(_message.Message):
+    __slots__ = ("name", "kind", "columns", "key", "match", "labels", "riders", "common", "copies", "type", "source", "target", "wanted", "rows", "bytes", "notes")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    MATCH_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    RIDERS_FIELD_NUMBER: _ClassVar[int]
+    COMMON_FIELD_NUMBER: _ClassVar[int]
+    COPIES_FIELD_NUMBER: _ClassVar[int]
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    TARGET_FIELD_NUMBER: _ClassVar[int]
+    WANTED_FIELD_NUMBER: _ClassVar[int]
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    BYTES_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    kind: str
+    columns: _containers.RepeatedCompositeFieldContainer[Column]
+    key: _containers.RepeatedScalarFieldContainer[str]
+    match: _containers.RepeatedScalarFieldContainer[str]
+    labels: _containers.RepeatedScalarFieldContainer[str]
+    riders: _containers.RepeatedScalarFieldContainer[str]
+    common: _containers.RepeatedScalarFieldContainer[str]
+    copies: bool
+    type: str
+    source: End
+    target: End
+    wanted: str
+    rows: int
+    bytes: int
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, name: _Optional[str] = ..., kind: _Optional[str] = ..., columns: _Optional[_Iterable[_Union[Column, _Mapping]]] = ..., key: _Optional[_Iterable[str]] = ..., match: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[str]] = ..., riders: _Optional[_Iterable[str]] = ..., common: _Optional[_Iterable[str]] = ..., copies: _Optional[bool] = ..., type: _Optional[str] = ..., source: _Optional[_Union[End, _Mapping]] = ..., target: _Optional[_Union[End, _Mapping]] = ..., wanted: _Optional[str] = ..., rows: _Optional[int] = ..., bytes: _Optional[int] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Column(_message.Message):
+    __slots__ = ("name", "type", "role", "property", "native")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    PROPERTY_FIELD_NUMBER: _ClassVar[int]
+    NATIVE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    type: Type
+    role: str
+    property: str
+    native: str
+    def __init__(self, name: _Optional[str] = ..., type: _Optional[_Union[Type, _Mapping]] = ..., role: _Optional[str] = ..., property: _Optional[str] = ..., native: _Optional[str] = ...) -> None: ...
+
+class Type(_message.Message):
+    __slots__ = ("base", "depth", "precision", "scale")
+    BASE_FIELD_NUMBER: _ClassVar[int]
+    DEPTH_FIELD_NUMBER: _ClassVar[int]
+    PRECISION_FIELD_NUMBER: _ClassVar[int]
+    SCALE_FIELD_NUMBER: _ClassVar[int]
+    base: str
+    depth: int
+    precision: int
+    scale: int
+    def __init__(self, base: _Optional[str] = ..., depth: _Optional[int] = ..., precision: _Optional[int] = ..., scale: _Optional[int] = ...) -> None: ...
+
+class End(_message.Message):
+    __slots__ = ("frame", "columns")
+    FRAME_FIELD_NUMBER: _ClassVar[int]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    frame: str
+    columns: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, frame: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class TransferRequest(_message.Message):
+    __slots__ = ("source", "target", "selection", "options", "schema_only")
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    TARGET_FIELD_NUMBER: _ClassVar[int]
+    SELECTION_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    SCHEMA_ONLY_FIELD_NUMBER: _ClassVar[int]
+    source: str
+    target: str
+    selection: Selection
+    options: Options
+    schema_only: bool
+    def __init__(self, source: _Optional[str] = ..., target: _Optional[str] = ..., selection: _Optional[_Union[Selection, _Mapping]] = ..., options: _Optional[_Union[Options, _Mapping]] = ..., schema_only: _Optional[bool] = ...) -> None: ...
+
+class Plan(_message.Message):
+    __slots__ = ("namespace", "mode", "frames", "notes")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    MODE_FIELD_NUMBER: _ClassVar[int]
+    FRAMES_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    mode: str
+    frames: _containers.RepeatedCompositeFieldContainer[Frame]
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, namespace: _Optional[str] = ..., mode: _Optional[str] = ..., frames: _Optional[_Iterable[_Union[Frame, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Loss(_message.Message):
+    __slots__ = ("frame", "column", "kind", "reason", "allowed", "values")
+    FRAME_FIELD_NUMBER: _ClassVar[int]
+    COLUMN_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    ALLOWED_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    frame: str
+    column: str
+    kind: str
+    reason: str
+    allowed: bool
+    values: int
+    def __init__(self, frame: _Optional[str] = ..., column: _Optional[str] = ..., kind: _Optional[str] = ..., reason: _Optional[str] = ..., allowed: _Optional[bool] = ..., values: _Optional[int] = ...) -> None: ...
+
+class PlanResponse(_message.Message):
+    __slots__ = ("plan", "losses")
+    PLAN_FIELD_NUMBER: _ClassVar[int]
+    LOSSES_FIELD_NUMBER: _ClassVar[int]
+    plan: Plan
+    losses: _containers.RepeatedCompositeFieldContainer[Loss]
+    def __init__(self, plan: _Optional[_Union[Plan, _Mapping]] = ..., losses: _Optional[_Iterable[_Union[Loss, _Mapping]]] = ...) -> None: ...
+
+class TransferEvent(_message.Message):
+    __slots__ = ("job_id", "phase", "planned", "copied", "delivered", "retrying", "reject", "report")
+    JOB_ID_FIELD_NUMBER: _ClassVar[int]
+    PHASE_FIELD_NUMBER: _ClassVar[int]
+    PLANNED_FIELD_NUMBER: _ClassVar[int]
+    COPIED_FIELD_NUMBER: _ClassVar[int]
+    DELIVERED_FIELD_NUMBER: _ClassVar[int]
+    RETRYING_FIELD_NUMBER: _ClassVar[int]
+    REJECT_FIELD_NUMBER: _ClassVar[int]
+    REPORT_FIELD_NUMBER: _ClassVar[int]
+    job_id: int
+    phase: Phase
+    planned: Plan
+    copied: Rows
+    delivered: Rows
+    retrying: Retrying
+    reject: str
+    report: Report
+    def __init__(self, job_id: _Optional[int] = ..., phase: _Optional[_Union[Phase, str]] = ..., planned: _Optional[_Union[Plan, _Mapping]] = ..., copied: _Optional[_Union[Rows, _Mapping]] = ..., delivered: _Optional[_Union[Rows, _Mapping]] = ..., retrying: _Optional[_Union[Retrying, _Mapping]] = ..., reject: _Optional[str] = ..., report: _Optional[_Union[Report, _Mapping]] = ...) -> None: ...
+
+class Rows(_message.Message):
+    __slots__ = ("frame", "rows")
+    FRAME_FIELD_NUMBER: _ClassVar[int]
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    frame: str
+    rows: int
+    def __init__(self, frame: _Optional[str] = ..., rows: _Optional[int] = ...) -> None: ...
+
+class Retrying(_message.Message):
+    __slots__ = ("error", "pause")
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    PAUSE_FIELD_NUMBER: _ClassVar[int]
+    error: str
+    pause: _duration_pb2.Duration
+    def __init__(self, error: _Optional[str] = ..., pause: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ...) -> None: ...
+
+class Report(_message.Message):
+    __slots__ = ("namespace", "mode", "frames", "losses", "notes", "source_changed", "retries", "seconds")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    MODE_FIELD_NUMBER: _ClassVar[int]
+    FRAMES_FIELD_NUMBER: _ClassVar[int]
+    LOSSES_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_CHANGED_FIELD_NUMBER: _ClassVar[int]
+    RETRIES_FIELD_NUMBER: _ClassVar[int]
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    mode: str
+    frames: _containers.RepeatedCompositeFieldContainer[FrameReport]
+    losses: _containers.RepeatedCompositeFieldContainer[Loss]
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    source_changed: bool
+    retries: int
+    seconds: float
+    def __init__(self, namespace: _Optional[str] = ..., mode: _Optional[str] = ..., frames: _Optional[_Iterable[_Union[FrameReport, _Mapping]]] = ..., losses: _Optional[_Iterable[_Union[Loss, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., source_changed: _Optional[bool] = ..., retries: _Optional[int] = ..., seconds: _Optional[float] = ...) -> None: ...
+
+class FrameReport(_message.Message):
+    __slots__ = ("name", "kind", "produced", "written", "merged", "skipped", "rejected", "notes")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    PRODUCED_FIELD_NUMBER: _ClassVar[int]
+    WRITTEN_FIELD_NUMBER: _ClassVar[int]
+    MERGED_FIELD_NUMBER: _ClassVar[int]
+    SKIPPED_FIELD_NUMBER: _ClassVar[int]
+    REJECTED_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    kind: str
+    produced: int
+    written: int
+    merged: int
+    skipped: int
+    rejected: int
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, name: _Optional[str] = ..., kind: _Optional[str] = ..., produced: _Optional[int] = ..., written: _Optional[int] = ..., merged: _Optional[int] = ..., skipped: _Optional[int] = ..., rejected: _Optional[int] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class UploadRequest(_message.Message):
+    __slots__ = ("frame", "key", "source", "target", "options", "arrow")
+    FRAME_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    TARGET_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    ARROW_FIELD_NUMBER: _ClassVar[int]
+    frame: str
+    key: _containers.RepeatedScalarFieldContainer[str]
+    source: End
+    target: End
+    options: Options
+    arrow: bytes
+    def __init__(self, frame: _Optional[str] = ..., key: _Optional[_Iterable[str]] = ..., source: _Optional[_Union[End, _Mapping]] = ..., target: _Optional[_Union[End, _Mapping]] = ..., options: _Optional[_Union[Options, _Mapping]] = ..., arrow: _Optional[bytes] = ...) -> None: ...
+
+class QueryRequest(_message.Message):
+    __slots__ = ("endpoint", "namespace", "query", "json")
+    ENDPOINT_FIELD_NUMBER: _ClassVar[int]
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    QUERY_FIELD_NUMBER: _ClassVar[int]
+    JSON_FIELD_NUMBER: _ClassVar[int]
+    endpoint: str
+    namespace: str
+    query: Statement
+    json: bool
+    def __init__(self, endpoint: _Optional[str] = ..., namespace: _Optional[str] = ..., query: _Optional[_Union[Statement, _Mapping]] = ..., json: _Optional[bool] = ...) -> None: ...
+
+class QueryResponse(_message.Message):
+    __slots__ = ("job_id", "columns", "hints", "arrow", "json_rows")
+    JOB_ID_FIELD_NUMBER: _ClassVar[int]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    HINTS_FIELD_NUMBER: _ClassVar[int]
+    ARROW_FIELD_NUMBER: _ClassVar[int]
+    JSON_ROWS_FIELD_NUMBER: _ClassVar[int]
+    job_id: int
+    columns: _containers.RepeatedScalarFieldContainer[str]
+    hints: _containers.RepeatedScalarFieldContainer[str]
+    arrow: bytes
+    json_rows: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, job_id: _Optional[int] = ..., columns: _Optional[_Iterable[str]] = ..., hints: _Optional[_Iterable[str]] = ..., arrow: _Optional[bytes] = ..., json_rows: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class TranslateRequest(_message.Message):
+    __slots__ = ("endpoint", "selection", "cypher")
+    ENDPOINT_FIELD_NUMBER: _ClassVar[int]
+    SELECTION_FIELD_NUMBER: _ClassVar[int]
+    CYPHER_FIELD_NUMBER: _ClassVar[int]
+    endpoint: str
+    selection: Selection
+    cypher: str
+    def __init__(self, endpoint: _Optional[str] = ..., selection: _Optional[_Union[Selection, _Mapping]] = ..., cypher: _Optional[str] = ...) -> None: ...
+
+class TranslateResponse(_message.Message):
+    __slots__ = ("cypher", "hints")
+    CYPHER_FIELD_NUMBER: _ClassVar[int]
+    HINTS_FIELD_NUMBER: _ClassVar[int]
+    cypher: str
+    hints: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, cypher: _Optional[str] = ..., hints: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Job(_message.Message):
+    __slots__ = ("id", "kind", "description", "state", "error", "rows", "submitted", "ended")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    SUBMITTED_FIELD_NUMBER: _ClassVar[int]
+    ENDED_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    kind: str
+    description: str
+    state: str
+    error: str
+    rows: int
+    submitted: _timestamp_pb2.Timestamp
+    ended: _timestamp_pb2.Timestamp
+    def __init__(self, id: _Optional[int] = ..., kind: _Optional[str] = ..., description: _Optional[str] = ..., state: _Optional[str] = ..., error: _Optional[str] = ..., rows: _Optional[int] = ..., submitted: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., ended: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+
+class ListJobsRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class ListJobsResponse(_message.Message):
+    __slots__ = ("jobs",)
+    JOBS_FIELD_NUMBER: _ClassVar[int]
+    jobs: _containers.RepeatedCompositeFieldContainer[Job]
+    def __init__(self, jobs: _Optional[_Iterable[_Union[Job, _Mapping]]] = ...) -> None: ...
+
+class CancelJobRequest(_message.Message):
+    __slots__ = ("job_id",)
+    JOB_ID_FIELD_NUMBER: _ClassVar[int]
+    job_id: int
+    def __init__(self, job_id: _Optional[int] = ...) -> None: ...
+
+class CancelJobResponse(_message.Message):
+    __slots__ = ("job",)
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    job: Job
+    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ...) -> None: ...

@@ -1,0 +1,39 @@
+"""Executes the notebooks in examples/."""
+
+import re
+from pathlib import Path
+
+import nbclient
+import nbformat
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def execute(served, monkeypatch, tmp_path):
+    monkeypatch.setenv("XGT_ADDRESS", served.address)
+    monkeypatch.setenv("XGT_PASSWORD", served.password)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "python" / "src"))
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+
+    def execute(name):
+        notebook = nbformat.read(ROOT / "examples" / "notebooks" / name, as_version=4)
+        nbclient.NotebookClient(notebook, timeout=300).execute()
+        return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+
+    return execute
+
+
+def test_hello_world(execute, database):
+    database.run((ROOT / "examples" / "movies.cypher").read_text())
+    *_, report, edges, people = [o.data["text/plain"] for o in execute("hello_world.ipynb") if "data" in o]
+    assert report.startswith("7 rows")
+    assert re.search(r"Person +ACTED_IN +Movie +2", edges)
+    assert "Ada" in people
+
+
+def test_temporal_triangles(execute):
+    outputs = execute("temporal_triangles.ipynb")
+    assert any("12 close within an hour" in output.get("text", "") for output in outputs)
+    assert "image/png" in outputs[-1].data
