@@ -32,7 +32,7 @@ type load struct {
 	gate    sync.RWMutex
 	clashed atomic.Bool
 	// commits lets one transaction with relationships commit at a time: that is when Neo4j locks their nodes.
-	commits sync.Mutex
+	commits turns
 	// reported has, for each part, the rejects that earlier tries of a chunk have handed over.
 	reported sync.Map
 }
@@ -56,7 +56,7 @@ func (db *DB) Begin(ctx context.Context, plan frame.Plan, reject func(frame.Reje
 	if err != nil {
 		return nil, err
 	}
-	l := &load{db: db, reject: reject}
+	l := &load{db: db, reject: reject, commits: make(turns, 1)}
 	if l.layout, err = layoutOf(plan, present); err != nil {
 		return nil, err
 	}

@@ -31,13 +31,16 @@ func scopeOf(plan frame.Plan) (s scope) {
 	return s
 }
 
+// onlyMarkers is the condition that the node n has no labels but markers and helpers.
+const onlyMarkers = "all(label IN labels(n) WHERE label IN $markers OR label STARTS WITH '" + helperPrefix + "')"
+
 // matches find the replaced nodes, each as n.
 func (s scope) matches() (matches []string) {
 	for _, label := range s.labels {
 		matches = append(matches, "MATCH (n:"+name(label)+")")
 	}
 	if s.markers != nil {
-		matches = append(matches, "MATCH (n) WHERE all(label IN labels(n) WHERE label IN $markers OR label STARTS WITH '"+helperPrefix+"')")
+		matches = append(matches, "MATCH (n) WHERE "+onlyMarkers)
 	}
 	return matches
 }
@@ -94,12 +97,12 @@ func (db *DB) clear(ctx context.Context, plan frame.Plan) error {
 		var ids []int64
 		err := db.each(ctx, match+" RETURN id(n)", params{"markers": s.markers}, func(values []any) (err error) {
 			if ids = append(ids, values[0].(int64)); len(ids) == batch {
-				ids, err = nil, db.deleteNodes(ctx, ids)
+				ids, err = nil, db.deleteNodes(ctx, s, ids)
 			}
 			return err
 		})
-		if err == nil {
-			err = db.deleteNodes(ctx, ids)
+		if err == nil && ids != nil {
+			err = db.deleteNodes(ctx, s, ids)
 		}
 		if err != nil {
 			return err
@@ -109,9 +112,12 @@ func (db *DB) clear(ctx context.Context, plan frame.Plan) error {
 }
 
 // deleteNodes deletes relationships first, as those of one node may not fit a transaction.
-func (db *DB) deleteNodes(ctx context.Context, ids []int64) error {
-	for _, match := range []string{"MATCH (n)-[x]->() WHERE id(n) IN $ids", "MATCH (n)<-[x]-() WHERE id(n) IN $ids", "MATCH (x) WHERE id(x) IN $ids"} {
-		if err := db.drain(ctx, "CYPHER replan=force "+match, "DELETE x", params{"ids": append([]int64{}, ids...)}); err != nil {
+func (db *DB) deleteNodes(ctx context.Context, s scope, ids []int64) error {
+	// The labels are looked at again, since an id may be another node's by now.
+	match := "CYPHER replan=force MATCH (n) WHERE id(n) IN $ids AND (any(label IN labels(n) WHERE label IN $labels) OR $unlabeled AND " + onlyMarkers + ") "
+	with := params{"ids": ids, "labels": s.labels, "markers": s.markers, "unlabeled": s.markers != nil}
+	for _, doomed := range []string{"MATCH (n)-[x]->()", "MATCH (n)<-[x]-()", "WITH n AS x"} {
+		if err := db.drain(ctx, match+doomed, "DELETE x", with); err != nil {
 			return err
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -49,8 +48,26 @@ func (t transaction) run(cypher string, with params) (r result, err error) {
 // errClash marks a transaction that failed for what another was doing at the same time.
 var errClash = errors.New("transactions clashed")
 
-// transact runs work in a transaction. Those that share a turn commit one at a time.
-func (db *DB) transact(parent context.Context, turn *sync.Mutex, work func(transaction) error) (err error) {
+// turns lets transactions commit one at a time. Nil lets all through.
+type turns chan struct{}
+
+// take gives up waiting after a while: the commit ahead may be waiting for a lock of
+// this transaction's, and that is a deadlock which Neo4j could not see.
+func (t turns) take(ctx context.Context) (release func()) {
+	const limit = 10 * time.Second
+	if t != nil {
+		select {
+		case t <- struct{}{}:
+			return func() { <-t }
+		case <-ctx.Done():
+		case <-time.After(limit):
+		}
+	}
+	return func() {}
+}
+
+// transact runs work in a transaction, and commits that in its turn.
+func (db *DB) transact(parent context.Context, turn turns, work func(transaction) error) (err error) {
 	ctx, cancel := interruptible(parent)
 	defer cancel()
 	if err := ctx.Err(); err != nil {
@@ -67,10 +84,7 @@ func (db *DB) transact(parent context.Context, turn *sync.Mutex, work func(trans
 		err = work(transaction{ctx, tx})
 	}
 	if err == nil {
-		if turn != nil {
-			turn.Lock()
-			defer turn.Unlock()
-		}
+		defer turn.take(ctx)()
 		err = tx.Commit(ctx)
 	}
 	return db.explainWrite(parent, err)

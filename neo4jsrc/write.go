@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/neo4jfit"
@@ -16,7 +15,7 @@ func (l *load) Write(ctx context.Context, at frame.Cursor, chunk frame.Chunk) (f
 	if l.ended.Load() {
 		return at, errEnded
 	}
-	var turn *sync.Mutex
+	var turn turns
 	alone := l.clashed.Load()
 	for _, batch := range chunk.Batches {
 		t, planned := l.frames[batch.Frame]
@@ -27,7 +26,7 @@ func (l *load) Write(ctx context.Context, at frame.Cursor, chunk frame.Chunk) (f
 			return at, err
 		}
 		if t.Kind == frame.Edge {
-			turn = &l.commits
+			turn = l.commits
 		}
 		// What is merged is locked in no set order, and a key with no constraint has no lock at all.
 		alone = alone || t.Kind == frame.Edge && (l.plan.Mode.Merges() || l.createsEnds(t)) || l.unguarded
@@ -44,7 +43,7 @@ func (l *load) Write(ctx context.Context, at frame.Cursor, chunk frame.Chunk) (f
 	return next, nil
 }
 
-func (l *load) writeChunk(ctx context.Context, at frame.Cursor, chunk frame.Chunk, turn *sync.Mutex, alone bool) (frame.Cursor, error) {
+func (l *load) writeChunk(ctx context.Context, at frame.Cursor, chunk frame.Chunk, turn turns, alone bool) (frame.Cursor, error) {
 	if alone {
 		l.gate.Lock()
 		defer l.gate.Unlock()

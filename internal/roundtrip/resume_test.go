@@ -54,6 +54,7 @@ func TestKilledAtRandomAndResumed(t *testing.T) {
 		target       func(*testing.T) string
 	}{
 		{"into the store", folder, inStore},
+		{"into SQL", source, func(t *testing.T) string { return "odbc:" + testserver.EmptyPostgres(t).ConnectionString }},
 		{"into Neo4j", source, inNeo4j},
 		{"into Neo4j through a spool", folder, inNeo4j},
 		{"into an import folder through a spool", folder, inFolder},
