@@ -155,7 +155,12 @@ func (w *writer) unwind(cypher string, rows []row, send func(to []any, r row) []
 		list := send(make([]any, 0, width), r)
 		lists[i], width = list, len(list)
 	}
-	return w.tx.run("UNWIND $rows AS r "+cypher, params{"rows": lists, "tag": w.tag})
+	start := "UNWIND $rows AS r "
+	if w.db.server.ProtocolVersion().Major < 5 && inRepeatedHour(lists) {
+		start = unwindSpelled
+		spell(lists)
+	}
+	return w.tx.run(start+cypher, params{"rows": lists, "tag": w.tag})
 }
 
 // appendAt appends some of a row's values, for the driver.

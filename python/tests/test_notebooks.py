@@ -37,3 +37,13 @@ def test_temporal_triangles(execute):
     outputs = execute("temporal_triangles.ipynb")
     assert any("12 close within an hour" in output.get("text", "") for output in outputs)
     assert "image/png" in outputs[-1].data
+
+
+def test_write_back(execute, database):
+    database.run((ROOT / "examples" / "movies.cypher").read_text())
+    execute("write_back.ipynb")
+    assert database.run("MATCH (p:Person) RETURN properties(p) ORDER BY p.name") == [
+        [{"name": "Ada", "born": 1964, "height": 1.7, "connections": 2}],
+        [{"name": "Bo", "born": 1990, "connections": 2}],
+    ]
+    assert database.run("MATCH (n) RETURN count(n), count(n.connections)") == [[4, 2]]
