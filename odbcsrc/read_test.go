@@ -190,6 +190,18 @@ func TestPartsShareASnapshot(t *testing.T) {
 	equal(t, fmt.Sprint(count(other)), "0 1000")
 }
 
+// TestPackedCells has more scalars than one cell takes, and one that is longer than its slot.
+func TestPackedCells(t *testing.T) {
+	var wide strings.Builder
+	for i := range 120 {
+		fmt.Fprintf(&wide, ", NULLIF(i, %d) AS n%[1]d", i)
+	}
+	f := postgres.with(t, "CREATE TABLE t AS SELECT CASE i WHEN 2 THEN 1e9000 END AS huge, 'a|b' AS text"+wide.String()+" FROM generate_series(1, 3) i")
+	got := f.read(table("t"), 10)
+	equal(t, got.column(0), "null|1"+strings.Repeat("0", 9000)+"|null")
+	equal(t, fmt.Sprint(got.rows[1][1:6], got.column(121)), "[a|b 2 2 <nil> 2]1|2|3")
+}
+
 func TestChunksAreCappedInBytes(t *testing.T) {
 	f := postgres.with(t, "CREATE TABLE pages AS SELECT repeat('x', 200000) AS text FROM generate_series(1, 40)")
 	scan, parts := f.scan(table("pages"), 1000)
