@@ -7,6 +7,7 @@ import (
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/arrange"
+	"github.com/graphferry/graphferry/odbcsrc/internal/dialect"
 	"github.com/graphferry/graphferry/odbcsrc/internal/odbc"
 )
 
@@ -29,15 +30,15 @@ func (p *publication) index(t *target) error {
 	if identity := p.joinColumns(t); len(identity) > 0 && (t.Kept || p.plan.OnDuplicate == frame.DuplicateSkipSame || f.KeyedByID()) {
 		keys = append(keys, identity)
 	}
-	if len(keys) == 0 && f.Kind == frame.Edge && d.LongIndexPart == "" && d.Unnest {
-		keys = append(keys, []string{placeColumn}) // for its statistics
+	if d.Analyze != "" && (len(keys) > 0 || f.Kind == frame.Edge) {
+		return inTable(f.Name, p.exec(dialect.Apply(d.Analyze, p.staged(t))))
 	}
 	for i, key := range slices.CompactFunc(keys, slices.Equal) {
 		if d.Index == "" {
 			break
 		}
 		parts := mapped(key, func(name string) string {
-			c := t.staged[max(0, slices.IndexFunc(t.staged, func(c stagedColumn) bool { return c.name == name }))]
+			c := t.staged[slices.Index(stagedNames(len(t.staged)), name)]
 			if d.LongIndexPart != "" && d.KeyTypes[c.stored.Base] != "" {
 				return fmt.Sprintf(d.LongIndexPart, d.Quote(name))
 			}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/graphferry/graphferry/frame"
-	"github.com/graphferry/graphferry/odbcsrc/internal/dialect"
 )
 
 // rejectBadKeys sets aside the rows whose key is null, and the duplicates that the plan does not excuse.
@@ -60,19 +59,8 @@ func (p *publication) rejectDuplicates(t *target, join string, first func(*targe
 	case frame.DuplicateSkip:
 		return nil
 	case frame.DuplicateSkipSame:
-		exact := func(value string) string {
-			if value == "" {
-				return ""
-			}
-			return dialect.Apply(p.dialect.Exact, value)
-		}
 		places := t.Carried()
-		ours, theirs := mapped(p.incoming(t, "s", places), exact), mapped(first(t, alias, places), exact)
-		equal := make([]string, len(places))
-		for i := range places {
-			equal[i] = same(ours[i], theirs[i])
-		}
-		return p.rejectRows(t, join+" WHERE NOT ("+and(equal)+")", reason+", with other values")
+		return p.rejectRows(t, join+" WHERE NOT "+p.identical(p.incoming(t, "s", places), first(t, alias, places)), reason+", with other values")
 	}
 	return p.rejectRows(t, join, reason+": see --on-duplicate")
 }

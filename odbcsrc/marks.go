@@ -60,6 +60,8 @@ func (p *publication) remove(t *target, rest string, counted func(int64) frame.C
 	return p.exec("DELETE FROM " + p.staged(t) + " WHERE " + p.isMarked())
 }
 
+func merged(rows int64) frame.Counts { return frame.Counts{Merged: rows} }
+
 func (p *publication) skip(t *target, rest string) error {
 	return p.remove(t, rest, func(n int64) frame.Counts { return frame.Counts{Skipped: n} }, nil)
 }
@@ -144,6 +146,21 @@ func same(a, b string) string {
 	return fmt.Sprintf("(%[1]s = %[2]s AND %[1]s IS NOT NULL AND %[2]s IS NOT NULL OR %[1]s IS NULL AND %[2]s IS NULL)", a, b)
 }
 
+// identical is the condition that two rows have the very same values.
+func (p *publication) identical(a, b []string) string {
+	exact := func(value string) string {
+		if value == "" {
+			return ""
+		}
+		return dialect.Apply(p.dialect.Exact, value)
+	}
+	conditions := make([]string, len(a))
+	for i := range a {
+		conditions[i] = same(exact(a[i]), exact(b[i]))
+	}
+	return "(" + and(conditions) + ")"
+}
+
 // matching is the condition that two rows agree in columns of Result. It uses a plain =
 // wherever null cannot count, as no database can hash or look up the other kind.
 func matching(t *target, places []int, a, b []string) string {
@@ -163,7 +180,7 @@ func matching(t *target, places []int, a, b []string) string {
 // identified is the condition that a staged row has a value for each property that it is matched on.
 func (p *publication) identified(t *target, alias string) string {
 	return and(mapped(t.Matched, func(places []int) string {
-		return or(each("%s IS NOT NULL", slices.DeleteFunc(p.incoming(t, alias, places), func(e string) bool { return e == "" })))
+		return anyValue(p.incoming(t, alias, places))
 	}))
 }
 
@@ -184,8 +201,8 @@ func (p *publication) update(table, other, condition string, columns, values []s
 	if len(columns) == 0 {
 		return nil
 	}
-	if columns = p.qualified("", columns); d.RenameMany {
-		columns = pairs("%s.%s", slices.Repeat([]string{table}, len(columns)), columns) // either table's may be set
+	if columns = p.qualified("", columns); d.QualifiedSet {
+		columns = pairs("%s.%s", slices.Repeat([]string{table}, len(columns)), columns)
 	}
 	if d.Update != "" {
 		return p.exec(fmt.Sprintf(d.Update, table, other+" s", condition, commas(pairs("%s = %s", columns, values))))

@@ -65,15 +65,15 @@ func (p *publication) skipDuplicates(t *target) error {
 func (p *publication) overwrite(t *target) error {
 	table := p.destination(t)
 	if len(t.Identity) == 0 {
-		merged, err := p.mark(t, p.known(t))
-		if p.counts.Add(t.Loaded.Name, frame.Counts{Merged: merged}); err != nil || merged == 0 {
+		rows, err := p.mark(t, p.known(t))
+		if p.counts.Add(t.Loaded.Name, merged(rows)); err != nil || rows == 0 {
 			return err
 		}
 		return p.exec(fmt.Sprintf("DELETE FROM %s WHERE EXISTS (SELECT 1 FROM %s s WHERE %s)", table, p.staged(t), p.onKnown(t, table)))
 	}
-	return p.remove(t, p.known(t), func(n int64) frame.Counts { return frame.Counts{Merged: n} }, func() error {
+	return p.remove(t, p.known(t), merged, func() error {
 		// Keys stay, labels are added, and only an upsert moves an edge's ends.
-		var names, values []string
+		var places []int
 		carried, ends, upsert := t.Carried(), slices.Concat(t.Result.Source.Columns, t.Result.Target.Columns), p.plan.Mode == frame.Upsert
 		for i, c := range t.Result.Columns {
 			_, has := t.tableColumn(c.Name)
@@ -82,11 +82,21 @@ func (p *publication) overwrite(t *target) error {
 				continue
 			}
 			if upsert && (isEnd || c.Role == frame.Labels) || !isEnd && slices.Contains(carried, i) {
-				names, values = append(names, c.Name), append(values, cmp.Or(p.incoming(t, "s", []int{i})[0], "NULL"))
+				places = append(places, i)
 			}
 		}
-		return p.update(table, p.staged(t), p.onKnown(t, table), names, values)
+		if t.Loaded.Partial {
+			return p.setPartly(t, places)
+		}
+		return p.set(t, places, p.onKnown(t, table))
 	})
+}
+
+// set gives columns of the table's rows the values of the staged rows s that they join.
+func (p *publication) set(t *target, places []int, condition string) error {
+	names := mapped(places, func(place int) string { return t.Result.Columns[place].Name })
+	values := mapped(p.incoming(t, "s", places), func(value string) string { return cmp.Or(value, "NULL") })
+	return p.update(p.destination(t), p.staged(t), condition, names, values)
 }
 
 func labelsJSON(labels []string) string {

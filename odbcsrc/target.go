@@ -118,8 +118,8 @@ func (s session) stage(t *target, mode frame.Mode) error {
 		if staged.declared = d.ColumnType(staged.stored, keys); keys > 0 && d.KeyTypes[staged.stored.Base] != "" && staged.capacity.Size == 0 {
 			staged.capacity = cell.Capacity{Type: staged.stored, Declared: staged.declared + ", which a key is", Size: d.KeySize / keys}
 		}
-		// A row with no key is rejected for that, and a null that updates nothing is no fault.
-		staged.capacity.NotNull = staged.capacity.NotNull && !slices.Contains(f.Key, c.Name)
+		// A row with no key is rejected for that, and a partial row's null may set nothing.
+		staged.capacity.NotNull = staged.capacity.NotNull && !slices.Contains(f.Key, c.Name) && !f.Partial
 		t.staged = append(t.staged, staged)
 	}
 	if missing != nil {

@@ -158,6 +158,8 @@ type Writing struct {
 	// Update sets columns from a join: the table, the other table with its alias, the condition and
 	// the assignments. With none, each assignment is a subquery.
 	Update string
+	// QualifiedSet says that an assignment names its table too.
+	QualifiedSet bool
 	// AddColumn takes a table and a column's definition.
 	AddColumn string
 	// Overriding lets an INSERT set an identity column.
@@ -165,6 +167,8 @@ type Writing struct {
 	// Index readies a staged table for joins: the table, a name, the columns, and the table without its schema.
 	// LongIndexPart is how a column of unlimited size is given there.
 	Index, LongIndexPart string
+	// Analyze serves in the place of Index, where joins need only a table's statistics.
+	Analyze string
 	// Exact turns a column into something that equals only the very same value.
 	Exact string
 }

@@ -59,7 +59,7 @@ func mySQLFamily(name, title, collation string) *Dialect {
 		Quotes: backticks, Limit: limit,
 		Errors: []ErrorRule{
 			{Kind: frame.ErrDenied, Codes: []int{1044, 1045, 1142, 1143, 1227}},
-			{Kind: frame.ErrUnavailable, Codes: []int{1040, 1053, 1205, 1927, 2002, 2003, 2006, 2013}},
+			{Kind: frame.ErrUnavailable, Codes: []int{1040, 1053, 1205, 1927, 2002, 2003, 2006, 2013, 2055, 5013, 5014}},
 			{Kind: frame.ErrNotFound, Codes: []int{1049}},
 			{Kind: frame.ErrExists, Codes: []int{1061}},
 			{Kind: frame.ErrData, Codes: []int{1265, 1364}},
@@ -103,7 +103,7 @@ func mySQLFamily(name, title, collation string) *Dialect {
 			TableOptions: "ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE " + collation,
 			Style:        cell.Style{Years: commonEra, NoNaN: true, NoInfinity: true, NoNegativeZero: true},
 			RenameMany:   true, Rename: "%[1]s TO %[2]s",
-			Update: "UPDATE %[1]s JOIN %[2]s ON %[3]s SET %[4]s", AddColumn: addColumn,
+			Update: "UPDATE %[1]s JOIN %[2]s ON %[3]s SET %[4]s", QualifiedSet: true, AddColumn: addColumn,
 			Index: "CREATE INDEX %[2]s ON %[1]s (%[3]s)", LongIndexPart: "%s(100)",
 		},
 	}

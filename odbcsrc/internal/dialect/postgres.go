@@ -106,6 +106,6 @@ var postgres = &Dialect{
 		// A crash empties the rows and their cursors alike.
 		Staging: "UNLOGGED",
 		Unnest:  true, AtomicDDL: true, Update: updateFrom, AddColumn: addColumn,
-		Overriding: "OVERRIDING SYSTEM VALUE", Index: "ANALYZE %[1]s", Exact: asText,
+		Overriding: "OVERRIDING SYSTEM VALUE", Analyze: "ANALYZE %s", Exact: asText,
 	},
 }
