@@ -155,7 +155,7 @@ func comesBack(t *testing.T, of frame.Type, column arrow.Array) {
 	block := &odbc.Block{Buffers: make([]odbc.Buffer, 1), Rows: column.Len()}
 	values := portable.Column(of, of, column)
 	values.Fill(&block.Buffers[0], values.Wire(odbc.Wide), 0, column.Len())
-	_, chunk := convert(t, memory.DefaultAllocator, of, false, Source{}, block)
+	_, chunk := convert(t, memory.DefaultAllocator, of, false, Source{Wire: block.Buffers[0].Wire}, block)
 	if len(chunk.Rejects) > 0 {
 		t.Fatalf("%v does not come back: %+v", column, chunk.Rejects)
 	}
