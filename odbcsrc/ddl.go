@@ -13,7 +13,7 @@ import (
 
 // inTable says where a driver's error happened.
 func inTable(name string, err error) error {
-	if said := (*odbc.Error)(nil); errors.As(err, &said) {
+	if _, fromDriver := errors.AsType[*odbc.Error](err); fromDriver {
 		return fmt.Errorf("table %q: %w", name, err)
 	}
 	return err

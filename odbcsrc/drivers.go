@@ -66,8 +66,7 @@ func (db *DB) loginError(d *dialect.Dialect, err error) error {
 
 // classify gives a driver's error its kind.
 func classify(d *dialect.Dialect, err error) error {
-	var said *odbc.Error
-	if errors.As(err, &said) {
+	if said, ok := errors.AsType[*odbc.Error](err); ok {
 		if kind := d.Kind(said); kind != nil && !errors.Is(err, kind) {
 			return frame.Errorf(kind, "%w", err)
 		}

@@ -22,13 +22,12 @@ import (
 	"github.com/graphferry/graphferry/odbcsrc"
 )
 
-func openFails(t *testing.T, connectionString string, kind error, text string) error {
+func openFails(t *testing.T, connectionString string, kind error, text string) {
 	t.Helper()
 	_, err := odbcsrc.Open(t.Context(), odbcsrc.Config{ConnectionString: connectionString})
 	if frametest.Fails(t, err, kind, text); strings.Contains(err.Error(), "secret") {
 		t.Errorf("the password shows in %v", err)
 	}
-	return err
 }
 
 func TestMissingDriverOrFile(t *testing.T) {

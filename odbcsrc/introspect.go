@@ -198,6 +198,7 @@ func (s session) primaryKey(t table) ([]string, error) {
 	return rows.Column(atColumn), err
 }
 
+// foreignKeys lists a table's foreign keys in the order of their columns.
 func (s session) foreignKeys(t table) (references []frame.Reference, err error) {
 	var rows odbc.Rows
 	if query := s.dialect.ForeignKeys; query != "" {
@@ -218,6 +219,8 @@ func (s session) foreignKeys(t table) (references []frame.Reference, err error) 
 		}
 		references[at].Columns, references[at].To = append(references[at].Columns, row[1]), append(references[at].To, row[4])
 	}
+	place := func(r frame.Reference) int { return slices.Index(t.columnNames(), r.Columns[0]) }
+	slices.SortStableFunc(references, func(a, b frame.Reference) int { return place(a) - place(b) })
 	return references, err
 }
 

@@ -36,7 +36,7 @@ func northwind(t *testing.T, s server) fixture {
 		must(t, err)
 		script += string(text) + "\n"
 	}
-	f.Must(t, strings.ReplaceAll(script, "`northwind`", f.SQLDatabase.Name))
+	f.Must(t, strings.ReplaceAll(script, "`northwind`", f.Name))
 	return f
 }
 

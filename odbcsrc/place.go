@@ -30,8 +30,7 @@ func (p *publication) place(t *target) error {
 	}
 	var names, values []string
 	for i, c := range t.Result.Columns {
-		_, has := t.tableColumn(c.Name)
-		if value := p.incoming(t, "s", []int{i})[0]; value != "" && (has || !t.plain) {
+		if value := p.incoming(t, "s", []int{i})[0]; value != "" && t.hasPlace(c) {
 			names, values = append(names, c.Name), append(values, value)
 		}
 	}
@@ -40,11 +39,9 @@ func (p *publication) place(t *target) error {
 		p.destination(t), commas(p.qualified("", names)), p.dialect.Overriding, commas(values), p.staged(t)))
 }
 
-func (t *target) tableColumn(name string) (dialect.Column, bool) {
-	if t.table == nil {
-		return dialect.Column{}, false
-	}
-	return t.table.column(name)
+// hasPlace reports whether a column of Result is one of the table's, or is being made.
+func (t *target) hasPlace(c frame.Column) bool {
+	return !t.plain || slices.Contains(t.table.columnNames(), c.Name)
 }
 
 // skipDuplicates drops the duplicates that rejectBadKeys excused, once their edges point to the row that stays.
@@ -76,9 +73,8 @@ func (p *publication) overwrite(t *target) error {
 		var places []int
 		carried, ends, upsert := t.Carried(), slices.Concat(t.Result.Source.Columns, t.Result.Target.Columns), p.plan.Mode == frame.Upsert
 		for i, c := range t.Result.Columns {
-			_, has := t.tableColumn(c.Name)
 			isEnd := slices.Contains(ends, c.Name)
-			if slices.Contains(t.Identity, i) || slices.Contains(t.Result.Key, c.Name) || t.plain && !has {
+			if slices.Contains(t.Identity, i) || slices.Contains(t.Result.Key, c.Name) || !t.hasPlace(c) {
 				continue
 			}
 			if upsert && (isEnd || c.Role == frame.Labels) || !isEnd && slices.Contains(carried, i) {

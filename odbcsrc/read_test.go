@@ -44,7 +44,7 @@ func TestInspect(t *testing.T) {
 			equal(t, strings.Join(rows, " "), "2 0 3 1")
 		}
 		schemas, err := f.db.Namespaces(t.Context())
-		if must(t, err); !slices.ContainsFunc(schemas, func(name string) bool { return name == "public" || name == "main" || name == f.SQLDatabase.Name }) {
+		if must(t, err); !slices.ContainsFunc(schemas, func(name string) bool { return name == "public" || name == "main" || name == f.Name }) {
 			t.Errorf("the schemas are %q", schemas)
 		}
 	})
@@ -165,7 +165,8 @@ func TestRowsWithNoKey(t *testing.T) {
 
 func TestReaderWhoMayNotSpool(t *testing.T) {
 	f := mariaDB.with(t, numbers+"CREATE VIEW v AS SELECT i FROM n; CREATE USER reader IDENTIFIED BY 'pw'; GRANT SELECT ON * TO reader;")
-	f.db = open(t, odbcsrc.Config{ConnectionString: f.ConnectionString[:strings.Index(f.ConnectionString, "Uid=")], User: "reader", Password: "pw"})
+	bare, _, _ := strings.Cut(f.ConnectionString, ";Uid=")
+	f.db = open(t, odbcsrc.Config{ConnectionString: bare, User: "reader", Password: "pw"})
 	equal(t, len(f.read(table("v"), 100).rows), 1000)
 }
 

@@ -49,8 +49,8 @@ func (s session) number(query string, args ...any) (int64, error) {
 	return strconv.ParseInt(strings.TrimSuffix(text, "."), 10, 64)
 }
 
-func (s session) count(from string, args ...any) (int64, error) {
-	return s.number("SELECT COUNT(*) FROM "+from, args...)
+func (s session) count(from string) (int64, error) {
+	return s.number("SELECT COUNT(*) FROM " + from)
 }
 
 // transact does work in a transaction, if the database has them, and ends that with end.

@@ -50,7 +50,7 @@ func mySQLFamily(name, title, collation string) *Dialect {
 	}
 	return &Dialect{
 		Name: name, Title: title, Products: []string{name},
-		Options: odbc.Options{CancelIdle: name == "mariadb"},
+		Options: odbc.Options{CancelIdle: true},
 		// A connection that came back by itself would have lost its transaction and its session.
 		// STREAMRS and NO_CACHE have the drivers that can do so stream a result.
 		Settings: []string{"CHARSET=utf8mb4", "AUTO_RECONNECT=0", "STREAMRS=1", "NO_CACHE=1", "FORWARDONLY=1"},

@@ -87,7 +87,7 @@ func affinity(name string) Native {
 		return longText
 	case has("blob"):
 		return longBytes
-	case has("real", "floa", "doub"):
+	case has("real", "floa", "doub"): //nolint:misspell // SQLite looks for just these letters
 		return Native{Base: frame.Float}
 	}
 	return Native{Numeric: name != ""}

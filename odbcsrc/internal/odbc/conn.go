@@ -146,7 +146,8 @@ func (c *Conn) Info(key Info) string {
 // CanUndo reports whether a rollback undoes changes to rows, and whether it undoes CREATE and DROP.
 func (c *Conn) CanUndo() (rows, tables bool) {
 	var capable C.SQLUSMALLINT
-	C.get_info(c.handle.form(), c.dbc(), C.SQL_TXN_CAPABLE, unsafe.Pointer(&capable), 2)
+	out := unsafe.Pointer(&capable)
+	C.get_info(c.handle.form(), c.dbc(), C.SQL_TXN_CAPABLE, out, 2)
 	return capable != C.SQL_TC_NONE, capable == C.SQL_TC_ALL
 }
 

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 	"unsafe"
@@ -262,10 +263,8 @@ func (c *Conn) ExecEach(ctx context.Context, sql string, params []*Param, rows i
 			return err
 		}
 		// A call in which only some rows failed counts as a success.
-		for _, status := range s.statuses {
-			if status == C.SQL_PARAM_ERROR {
-				return s.handle.failure()
-			}
+		if slices.Contains(s.statuses, C.SQL_PARAM_ERROR) {
+			return s.handle.failure()
 		}
 		return nil
 	})
