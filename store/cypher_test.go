@@ -259,15 +259,15 @@ func TestCypherSelection(t *testing.T) {
 }
 
 func TestCypherHints(t *testing.T) {
-	job, err := storeOf(t, frametest.Movies()).RunJob(t.Context(), "MATCH (p:Person), (:Movei)-[:KNOW]-()\nRETURN p.nmae", nil)
+	job, err := storeOf(t, frametest.Movies()).RunJob(t.Context(), "MATCH (p:Person), (:Moviez)-[:KNOW]-()\nRETURN p.namez", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer job.Close()
 	frametest.EqualLines(t, job.Hints, []string{
-		"line 1, column 21: there is no label Movei: did you mean Movie?",
-		"line 1, column 30: there is no relationship type KNOW: did you mean KNOWS?",
-		"line 2, column 10: no such node has the property nmae: did you mean name?",
+		"line 1, column 21: there is no label Moviez: did you mean Movie?",
+		"line 1, column 31: there is no relationship type KNOW: did you mean KNOWS?",
+		"line 2, column 10: no such node has the property namez: did you mean name?",
 	})
 }
 
@@ -291,7 +291,9 @@ func TestCypherRefusals(t *testing.T) {
 
 func TestCypherLimits(t *testing.T) {
 	s := storeOf(t, frametest.Ring(2000), store.Memory(128<<20))
+	nested := strings.Repeat("[", 30) + "1.5" + strings.Repeat("]", 30)
 	wantAnswers(t, s, map[string]string{
+		"RETURN " + nested + " < " + nested:                                                  "error: too complex",
 		"RETURN size(range(1, 10000000000))":                                                 "error: longer than 16777216",
 		"RETURN reduce(s = 'ab', x IN range(1, 60) | s + s)":                                 "error: longer than 16777216",
 		"WITH 1 AS x" + strings.Repeat(" WITH {a: x, b: x} AS x", 40) + " RETURN x":          "error: more than 5000 parts",

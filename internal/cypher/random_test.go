@@ -258,7 +258,7 @@ func (g *generator) query() string {
 func (g *generator) clauses(depth int) string {
 	clauses := []string{g.match(depth)}
 	for range g.IntN(3) {
-		switch g.IntN(8) {
+		switch g.IntN(9) {
 		case 0, 1:
 			clauses = append(clauses, "OPTIONAL "+g.match(depth-1))
 		case 2:
@@ -271,6 +271,15 @@ func (g *generator) clauses(depth int) string {
 			}
 			from, to := g.expr("node", 0), g.expr("node", 0)
 			clauses = append(clauses, fmt.Sprintf("%sMATCH %s = allShortestPaths((%s)-[%s*0..3]-%s(%s))", g.oneOf("", "OPTIONAL "), g.define("path"), from, g.oneOf("", ":R"), g.oneOf("", ">"), to))
+		case 5:
+			var inner map[string][]string
+			clauses = append(clauses, g.nested(func() string {
+				defer func() { inner = g.scope }()
+				return "CALL (*) { " + g.match(0) + " " + g.projection("RETURN", 0) + " }"
+			}))
+			for kind, names := range inner {
+				g.scope[kind] = slices.Concat(g.scope[kind], names)
+			}
 		default:
 			clauses = append(clauses, g.projection("WITH", depth))
 		}

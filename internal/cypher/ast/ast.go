@@ -32,7 +32,7 @@ type Query struct {
 	All bool
 }
 
-// Clause is a [Match], an [Unwind] or a [Projection].
+// Clause is a [Match], an [Unwind], a [CallQuery] or a [Projection].
 type Clause interface{ Node }
 
 // Match is MATCH or OPTIONAL MATCH.
@@ -48,6 +48,15 @@ type Unwind struct {
 	Span
 	List Expr
 	As   *Variable
+}
+
+// CallQuery is CALL { … }.
+type CallQuery struct {
+	Span
+	// Scoped says that brackets name the variables that it sees: Imports, or All. Without them, its first WITH does.
+	Scoped, All bool
+	Imports     []*Variable
+	Query       *Query
 }
 
 // Projection is WITH or RETURN.

@@ -33,6 +33,8 @@ func children(node Node) []Node {
 		return append(with(nil, n.Paths), n.Where)
 	case *Unwind:
 		return []Node{n.List, n.As}
+	case *CallQuery:
+		return append(with(nil, n.Imports), n.Query)
 	case *Projection:
 		var parts []Node
 		for _, item := range n.Items {

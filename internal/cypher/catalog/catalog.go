@@ -163,7 +163,7 @@ func (f *Frame) ColumnField(column int) frame.Field {
 func (g *Graph) Properties(indexes []int) []string {
 	var names []string
 	for _, i := range indexes {
-		names = append(names, g.Frames[i].Frame.Properties()...)
+		names = append(names, g.Frames[i].Properties()...)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

@@ -87,6 +87,15 @@ func (s *scope) find(name string) *Symbol {
 	return nil
 }
 
+func (s *scope) visible() map[string]*Symbol {
+	if s == nil {
+		return map[string]*Symbol{}
+	}
+	names := s.outer.visible()
+	maps.Copy(names, s.names)
+	return names
+}
+
 // Query checks a query. Its errors are of type [*ast.Error].
 func Query(q *ast.Query, graph *catalog.Graph) (_ *Info, err error) {
 	defer ast.Catch(&err)
@@ -94,7 +103,7 @@ func Query(q *ast.Query, graph *catalog.Graph) (_ *Info, err error) {
 		Graph: graph, Symbols: map[*ast.Variable]*Symbol{}, Frames: map[*ast.Element][]int{},
 		Computed: map[ast.Expr]*Symbol{}, Projections: map[*ast.Projection]*Projection{}, Degrees: map[*ast.Call][]int{},
 	}}
-	c.query(q, nil, true)
+	c.query(q, nil, nil, true)
 	return &c.Info, nil
 }
 
@@ -106,10 +115,11 @@ func (info *Info) Columns(clauses []ast.Clause) []Item {
 	return nil
 }
 
-func (c *checker) query(q *ast.Query, outer *scope, mustReturn bool) {
+// query checks a query that sees outer throughout, and imported in a WITH that it starts with.
+func (c *checker) query(q *ast.Query, outer, imported *scope, mustReturn bool) {
 	var first []string
 	for i, clauses := range q.Branches {
-		c.clauses(clauses, outer)
+		c.clauses(clauses, outer, imported)
 		var names []string
 		for _, item := range c.Columns(clauses) {
 			names = append(names, item.Symbol.Name)
@@ -127,8 +137,11 @@ func (c *checker) query(q *ast.Query, outer *scope, mustReturn bool) {
 	}
 }
 
-func (c *checker) clauses(clauses []ast.Clause, outer *scope) {
+func (c *checker) clauses(clauses []ast.Clause, outer, imported *scope) {
 	s := within(outer)
+	if first, ok := clauses[0].(*ast.Projection); ok && !first.Return {
+		s.names = imported.visible()
+	}
 	for i, clause := range clauses {
 		switch clause := clause.(type) {
 		case *ast.Match:
@@ -136,11 +149,36 @@ func (c *checker) clauses(clauses []ast.Clause, outer *scope) {
 		case *ast.Unwind:
 			c.expr(clause.List, s)
 			c.defineNew(clause.As, Value, s)
+		case *ast.CallQuery:
+			c.callQuery(clause, s)
 		case *ast.Projection:
 			if clause.Return && i < len(clauses)-1 {
 				ast.Refuse(clauses[i+1], ast.BadSyntax, "nothing can follow RETURN: write WITH")
 			}
 			s = c.projection(clause, s)
+		}
+	}
+}
+
+func (c *checker) callQuery(call *ast.CallQuery, s *scope) {
+	switch imports := within(nil); {
+	case call.All:
+		c.query(call.Query, s, nil, true)
+	case call.Scoped:
+		for _, v := range call.Imports {
+			c.use(v, s)
+			imports.names[v.Name] = c.Symbols[v]
+		}
+		c.query(call.Query, imports, nil, true)
+	default:
+		c.query(call.Query, nil, s, true)
+	}
+	for _, item := range c.Columns(call.Query.Branches[0]) {
+		if s.find(item.Symbol.Name) != nil {
+			ast.Refuse(item.Expr, ast.BadName, "the variable %s is defined already", item.Symbol.Name)
+		}
+		if s.names[item.Symbol.Name] = item.Symbol; len(call.Query.Branches) > 1 {
+			item.Symbol.Kind, item.Symbol.Frames = Value, nil // the other branches may give it anything
 		}
 	}
 }
@@ -179,11 +217,7 @@ func (c *checker) use(v *ast.Variable, s *scope) {
 		return
 	}
 	refuseUngrouped(v, s)
-	var known []string
-	for ; s != nil; s = s.outer {
-		known = slices.AppendSeq(known, maps.Keys(s.names))
-	}
-	ast.Refuse(v, ast.BadName, "the variable %s is not defined%s", v.Name, Suggest(v.Name, known))
+	ast.Refuse(v, ast.BadName, "the variable %s is not defined%s", v.Name, Suggest(v.Name, slices.Collect(maps.Keys(s.visible()))))
 }
 
 // Suggest is the end of a message about an unknown name: the nearest known one, or nothing.

@@ -107,7 +107,7 @@ func (c *checker) subquery(e *ast.Subquery, s *scope) {
 			}
 		}
 	}
-	c.query(e.Query, s, e.Name == "collect")
+	c.query(e.Query, s, nil, e.Name == "collect")
 	if e.Name == "collect" && len(c.Columns(e.Query.Branches[0])) != 1 {
 		ast.Refuse(e, ast.BadSyntax, "COLLECT must return one column")
 	}

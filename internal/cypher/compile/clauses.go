@@ -68,6 +68,8 @@ func (c *compiler) clauses(clauses []ast.Clause, outer *rows, asSet bool) *rows 
 			}
 		case *ast.Unwind:
 			c.unwind(r, c.asList(c.expr(clause.List, r)), c.Symbols[clause.As])
+		case *ast.CallQuery:
+			c.callQuery(clause, r)
 		case *ast.Projection:
 			c.project(clause, r)
 		}
@@ -98,6 +100,32 @@ func (c *compiler) ignoresRepeats(clauses []ast.Clause, asSet bool) bool {
 		}
 	}
 	return asSet
+}
+
+// callQuery joins each row to those that a subquery gives for it.
+func (c *compiler) callQuery(call *ast.CallQuery, r *rows) {
+	var outer *rows
+	if c.mentions(call.Query, func(s *check.Symbol) bool { _, ok := r.lookup(s); return ok }) || ast.Contains(call.Query, hasStar) {
+		outer = r
+	}
+	if r.from != "" {
+		c.number(r) // so that the subquery's rows for one row stay together
+	}
+	inner, items := c.query(call.Query, outer, false)
+	inner.keepOnly(items)
+	cs := c.columns()
+	cs.carry(inner)
+	if r.from == "" {
+		r.join("SELECT 1")
+	}
+	r.from += f(" CROSS JOIN LATERAL (%s) %s", inner.query(cs.list...), c.name("t"))
+	r.order = append(r.order, inner.order...)
+	maps.Copy(r.vars, inner.vars)
+}
+
+func hasStar(node ast.Node) bool {
+	p, ok := node.(*ast.Projection)
+	return ok && p.Star != nil
 }
 
 // unwind makes a row of each item. The items of one list stay together, and in order.
@@ -152,8 +180,12 @@ func (c *compiler) project(p *ast.Projection, r *rows) {
 	if p.Where != nil {
 		r.filter(c.condition(p.Where, r))
 	}
+	r.keepOnly(plan.Items)
+}
+
+func (r *rows) keepOnly(items []check.Item) {
 	maps.DeleteFunc(r.vars, func(id int, _ val) bool {
-		return !slices.ContainsFunc(plan.Items, func(item check.Item) bool { return item.Symbol.ID == id })
+		return !slices.ContainsFunc(items, func(item check.Item) bool { return item.Symbol.ID == id })
 	})
 }
 

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -68,7 +69,7 @@ func (c *compiler) compareNumbers(op string, a, b val) string {
 	if op[0] == '<' {
 		greater, other = b, a
 	}
-	if known, ok := greater.constant.(float64); !binary(greater.t) || ok && known == known { //nolint:gocritic,staticcheck // false for NaN
+	if known, ok := greater.constant.(float64); !binary(greater.t) || ok && !math.IsNaN(known) {
 		return result
 	}
 	return and(result, or("NOT isnan("+greater.sql+")", not(c.present(other))))
@@ -151,8 +152,7 @@ func (c *compiler) in(item, list val) string {
 	simple := item.t.Kind == list.t.Item().Kind && item.t.Is(frame.Int, frame.Text, frame.Bool, frame.Date, types.Relationship) ||
 		item.t.Is(types.Node) && list.t.Item().Is(types.Node) && len(item.t.Frames) == 1 && slices.Equal(item.t.Frames, list.t.Item().Frames)
 	if items, known := list.constant.([]any); known && simple && len(items) > 0 {
-		const short = 16
-		if len(items) <= short {
+		if len(items) <= shortList {
 			return f("(%s IN (%s))", item.sql, commas(each(items, func(v any) string { return c.widen(c.constant(v), item.t).sql })))
 		} else if c.lambdas == 0 {
 			return f("(%s IN (SELECT unnest(%s)))", item.sql, c.constant(items).sql)

@@ -25,9 +25,12 @@ const (
 	maxSQLBytes    = 4 << 20
 	maxTypeSize    = 5_000
 	maxExpressions = 500_000
+	maxBindingCost = 1 << 20
 	// MaxLength caps the items of a list, and the bytes of a text, that a query computes.
 	MaxLength = 1 << 24
 )
+
+const tooComplex = "the query is too complex: name its parts with WITH, or give its nodes labels"
 
 // Database is what the compiler needs to know of where the frames are.
 type Database struct {
@@ -83,7 +86,9 @@ func Query(q *ast.Query, info *check.Info, options Options) (program *Program, e
 			params: map[string]any{}, texts: map[string]string{},
 		}
 		program = c.program(q)
-		c.limit(program.SQL)
+		if c.limit(program.SQL); bindingCost(program.SQL) > maxBindingCost {
+			c.refuse(ast.Unsupported, tooComplex)
+		}
 		known = c.found
 	}
 	return program, nil
@@ -102,7 +107,7 @@ func (c *compiler) within(node ast.Node) (leave func()) {
 
 func (c *compiler) limit(sql string) {
 	if len(sql) > maxSQLBytes || c.expressions > maxExpressions {
-		c.refuse(ast.Unsupported, "the query is too complex: name its parts with WITH, or give its nodes labels")
+		c.refuse(ast.Unsupported, tooComplex)
 	}
 }
 

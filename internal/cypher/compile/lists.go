@@ -9,19 +9,21 @@ import (
 	"github.com/graphferry/graphferry/internal/cypher/types"
 )
 
+// shortList is the most constants that are written out one by one.
+const shortList = 16
+
 func (c *compiler) list(items []val) val {
-	t, sqls := c.unify(items)
-	result := val{t: types.ListOf(t), sql: "[" + commas(sqls) + "]"}
-	if len(items) == 0 {
-		result.sql = "([]::BOOLEAN[])"
-	}
-	if !slices.ContainsFunc(items, func(v val) bool { return v.constant == nil && v.sql != sqlNull }) {
-		result.constant = each(items, func(v val) any { return v.constant })
-		if costly(result) {
-			return c.constant(result.constant)
+	var known any
+	if !slices.ContainsFunc(items, func(v val) bool { return !v.isConstant() }) {
+		if known = each(items, func(v val) any { return v.constant }); len(items) > shortList {
+			return c.constant(known)
 		}
 	}
-	return result
+	if len(items) == 0 {
+		return val{t: types.ListOf(null.t), sql: "([]::BOOLEAN[])", constant: known}
+	}
+	t, sqls := c.unify(items)
+	return val{t: types.ListOf(t), sql: "[" + commas(sqls) + "]", constant: known}
 }
 
 // asList takes a value that is no list as a list of itself, as UNWIND and IN do.

@@ -32,7 +32,16 @@ func (c *compiler) mapLiteral(e *ast.Map, r *rows) val {
 		entries[key.Text] = c.expr(e.Values[i], r)
 		optional = slices.DeleteFunc(slices.Clone(optional), func(name string) bool { return name == key.Text })
 	}
-	return c.newMap(entries, optional, present)
+	result, known := c.newMap(entries, optional, present), map[string]any{}
+	for key, v := range entries {
+		if known[key] = v.constant; !v.isConstant() {
+			return result
+		}
+	}
+	if e.Subject == nil {
+		result.constant = known
+	}
+	return result
 }
 
 // entries lists all that a map, a node or a relationship holds, and which of it may be absent.

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -103,10 +104,32 @@ func (c *compiler) transform(list string, body func(item, position string) strin
 	c.lambdas++
 	defer func() { c.lambdas-- }()
 	result := body(item, position)
-	if result == item {
+	if c.limit(result); result == item {
 		return list
 	}
 	return f("list_transform(%s, lambda %s, %s: %s)", list, item, position, result)
+}
+
+// bindingCost is about how many calls DuckDB binds for a statement. That doubles with
+// each lambda around a call, and cannot be interrupted.
+func bindingCost(sql string) (cost float64) {
+	var lambdas []int // the depth of brackets that each open lambda is at
+	depth := 0
+	for i := range len(sql) {
+		switch {
+		case sql[i] == '(':
+			depth++
+			cost += math.Ldexp(1, len(lambdas))
+		case sql[i] == ')':
+			if n := len(lambdas); n > 0 && lambdas[n-1] == depth {
+				lambdas = lambdas[:n-1]
+			}
+			depth--
+		case strings.HasPrefix(sql[i:], ", lambda "):
+			lambdas = append(lambdas, depth)
+		}
+	}
+	return cost
 }
 
 // floorMod and floorDiv round down, where SQL rounds toward zero.

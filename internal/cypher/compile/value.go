@@ -24,6 +24,8 @@ type val struct {
 	constant any
 }
 
+func (v val) isConstant() bool { return v.constant != nil || v.sql == sqlNull }
+
 // part is a field of a composite type's struct.
 type part struct {
 	name string
@@ -232,6 +234,8 @@ func costly(v val) bool {
 
 // once applies an operation that may repeat its arguments, and computes the costly ones a single time.
 func (c *compiler) once(operation func(args ...val) val, args ...val) val {
+	c.expressions++
+	c.limit("")
 	if !slices.ContainsFunc(args, costly) {
 		return operation(args...)
 	}
@@ -247,6 +251,7 @@ func (c *compiler) once(operation func(args ...val) val, args ...val) val {
 	result := operation(named...)
 	c.lambdas--
 	body := c.whole(result)
+	c.limit(body)
 	if strings.Count(body, "("+name+")") <= 1 && !strings.Contains(body, "lambda") {
 		return operation(args...)
 	}

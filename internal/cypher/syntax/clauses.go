@@ -40,6 +40,10 @@ func (c *clause) tree() ast.Clause {
 		m := c.Match.Patterns.tree()
 		m.Span, m.Optional = c.Match.At(), c.Match.Optional
 		return m
+	case c.Call != nil:
+		return &ast.CallQuery{
+			Span: c.Call.At(), Scoped: c.Call.Scoped, All: c.Call.All, Imports: trees(c.Call.Imports, (*name).variable), Query: c.Call.Query.tree(),
+		}
 	case c.Unwind != nil:
 		return &ast.Unwind{Span: c.Unwind.At(), List: c.Unwind.List.tree(), As: c.Unwind.As.variable()}
 	}
@@ -47,6 +51,9 @@ func (c *clause) tree() ast.Clause {
 }
 
 func (p *projection) tree() *ast.Projection {
+	if max(len(p.Items), len(p.Order)) > MaxColumns {
+		ast.Refuse(p, ast.Unsupported, "more than %d columns", MaxColumns)
+	}
 	if p.Return && p.Where != nil {
 		ast.Refuse(p.Where, ast.BadSyntax, "WHERE cannot follow RETURN")
 	}

@@ -54,7 +54,7 @@ func (c *comparison) tree() ast.Expr {
 			right := next.Operand.tree()
 			links = append(links, apply(between(leftRule, next.Operand), strings.ReplaceAll(next.Op, "!=", "<>"), left, right))
 			if len(links) > 1 {
-				limitRepeats(left)
+				limitRepeats(left, 2)
 			}
 			left, leftRule = right, next.Operand
 		}
@@ -68,12 +68,13 @@ func (c *comparison) tree() ast.Expr {
 
 // limitRepeats guards an expression that stands in the tree more than once. Such
 // expressions within each other would make the tree grow exponentially.
-func limitRepeats(e ast.Expr) {
-	const limit = 1000
+func limitRepeats(e ast.Expr, times int) {
+	const limit = 10_000
 	nodes := 0
-	ast.Walk(e, func(ast.Node) bool {
-		if nodes++; nodes > limit {
-			ast.Refuse(e, ast.Unsupported, "this expression is too large to be compared several times: name it in a WITH")
+	ast.Walk(e, func(node ast.Node) bool {
+		call, isCall := node.(*ast.Call)
+		if nodes += times; times > 1 && (nodes > limit || isCall && call.Name == "rand") {
+			ast.Refuse(e, ast.Unsupported, "this expression cannot be compared several times: name it in a WITH")
 		}
 		return true
 	})
@@ -214,7 +215,11 @@ func (s *source) tree(span ast.Span, name string, result *expression) ast.Expr {
 
 func (c *caseRule) tree(span ast.Span) ast.Expr {
 	result, subject := &ast.Case{Span: span, Else: c.Else.tree()}, c.Subject.tree()
-	limitRepeats(subject)
+	repeats := 0
+	for _, arm := range c.Arms {
+		repeats += len(arm.When)
+	}
+	limitRepeats(subject, repeats)
 	for _, arm := range c.Arms {
 		if subject == nil && len(arm.When) > 1 {
 			ast.Refuse(arm.When[1], ast.BadSyntax, "WHEN takes one condition")

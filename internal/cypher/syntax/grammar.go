@@ -44,9 +44,10 @@ type union struct {
 }
 
 type clause struct {
-	Match      *match       `parser:"  @@"`
+	Match      *match       `parser:"  (?= 'OPTIONAL'? 'MATCH') @@"`
 	Unwind     *unwind      `parser:"| @@"`
 	Projection *projection  `parser:"| @@"`
+	Call       *callQuery   `parser:"| (?= 'CALL' ('{' | '(')) @@"`
 	Other      *otherClause `parser:"| @@"`
 }
 
@@ -59,7 +60,11 @@ func (*otherClause) Parse(tokens *lexer.PeekingLexer) error {
 	switch word := strings.ToUpper(token.Value); word {
 	case "CREATE", "MERGE", "SET", "DELETE", "DETACH", "NODETACH", "REMOVE", "FOREACH", "INSERT", "DROP", "ALTER":
 		ast.Refuse(spanAt(token.Pos), ast.Unsupported, "%s is not supported: queries only read", word)
-	case "CALL", "LOAD", "USE", "USING", "SHOW", "EXPLAIN", "PROFILE", "CYPHER", "FINISH", "LET", "FILTER", "NEXT":
+	case "CALL":
+		ast.Refuse(spanAt(token.Pos), ast.Unsupported, "CALL of a procedure is not supported")
+	case "OPTIONAL":
+		ast.Refuse(spanAt(token.Pos), ast.Unsupported, "OPTIONAL is supported before MATCH only")
+	case "LOAD", "USE", "USING", "SHOW", "EXPLAIN", "PROFILE", "CYPHER", "FINISH", "LET", "FILTER", "NEXT":
 		ast.Refuse(spanAt(token.Pos), ast.Unsupported, "%s is not supported", word)
 	}
 	return participle.NextMatch
@@ -69,6 +74,14 @@ type match struct {
 	place
 	Optional bool      `parser:"@'OPTIONAL'? 'MATCH'"`
 	Patterns *patterns `parser:"@@"`
+}
+
+type callQuery struct {
+	place
+	Scoped  bool    `parser:"'CALL' (@'('"`
+	All     bool    `parser:"(@'*'"`
+	Imports []*name `parser:"| @@ (',' @@)*)? ')')?"`
+	Query   *query  `parser:"'{' @@ '}'"`
 }
 
 type patterns struct {

@@ -21,6 +21,8 @@ const (
 	MaxNesting = 64
 	// MaxChain counts the operators, clauses or pattern elements in a row. AND and OR are free.
 	MaxChain = 128
+	// MaxColumns counts the columns of a WITH or RETURN, and the keys that it sorts by.
+	MaxColumns = 1000
 )
 
 // With no lookahead, a rule that has taken a token cannot be backed out of, so parsing takes linear time.

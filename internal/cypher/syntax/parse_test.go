@@ -14,6 +14,7 @@ var accepted = []string{
 	"MATCH p = (a:A:B {x: 1})<-[r:R|S*1..3 {y: $y}]-(), (b WHERE b.x > 1)--(c)-->+(d) WHERE NOT (a)-[:R]->(b) AND a:A|B RETURN *, 1 AS `a b` ORDER BY a.x DESC SKIP 1 LIMIT 2;",
 	"OPTIONAL MATCH p = shortestPath((a)-[*]-(b)) WITH DISTINCT p WHERE p IS NOT NULL UNWIND nodes(p) AS n RETURN n{.a, .*, b: 1, p} UNION ALL RETURN count(*) INTO t",
 	"RETURN [x IN [1, 2] WHERE x:A | x.y], [(a)-->(b) WHERE b:B | b], [p = (a)--() | p], reduce(s = 0, x IN l | s + x), any(x IN l WHERE x), [], {}, l[1..], l[..2], l[0]",
+	"MATCH (a) CALL { WITH a RETURN 1 AS x UNION RETURN 2 AS x } CALL (a, x) { RETURN 1 AS y } CALL (*) { RETURN 1 AS z } RETURN *",
 	"RETURN CASE x WHEN 1, 2 THEN 'a' ELSE \"b\" END, CASE WHEN true THEN 1 END, EXISTS { (a)--() }, COUNT { MATCH (a) RETURN a }, date.truncate('day', d), count(DISTINCT x), rand() // note",
 }
 
@@ -74,14 +75,14 @@ func TestRefusals(t *testing.T) {
 		"RETURN 9223372036854775808":           "line 1, column 8: 9223372036854775808 is no 64-bit integer",
 		"MATCH (n) set n.x = 1":                "line 1, column 11: SET is not supported: queries only read",
 		"RETURN EXISTS { CREATE (n) }":         "line 1, column 17: CREATE is not supported",
-		"CALL db.labels()":                     "line 1, column 1: CALL is not supported",
+		"CALL db.labels()":                     "line 1, column 1: CALL of a procedure is not supported",
 		"MATCH ((a)-->(b)){1,2} RETURN a":      "line 1, column 7: a quantified path pattern",
 		"MATCH p = SHORTEST 1 (a)-->(b)":       "line 1, column 11: the path selector SHORTEST",
 		"RETURN 1 IS :: INTEGER":               "line 1, column 10: IS ::",
 		"RETURN " + strings.Repeat("(", 99):    "line 1, column 72: the query nests more than 64 deep",
 		"RETURN 1" + strings.Repeat("+1", 200): "line 1, column 8: more than 128 operators in a row",
 		strings.Repeat(" ", MaxBytes+1):        "line 1, column 1: the query is longer than 256 KiB",
-		"RETURN " + strings.Repeat("(1 < ", 40) + "2" + strings.Repeat(" < 3)", 40): "too large to be compared several times",
+		"RETURN " + strings.Repeat("(1 < ", 40) + "2" + strings.Repeat(" < 3)", 40): "cannot be compared several times",
 	} {
 		if _, err := Parse(query); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60s: got %v, want %s", query, err, want)

@@ -126,6 +126,10 @@ OPTIONAL MATCH (a:None) OPTIONAL MATCH (a)-->(b) RETURN a, b, count(a), collect(
 OPTIONAL MATCH (a:None) MATCH (a) RETURN a // no rows
 MATCH (a) OPTIONAL MATCH (a)-[r]->(b) WHERE any(x IN [1, 2] WHERE x = a.id) RETURN a.id, r.id, COUNT { (b)-[rs*1..2 {w: a.id}]->(c) WHERE all(s IN rs WHERE s.id > a.id) AND a.l <> [c.id] }
 MATCH (a)-[r]->() WITH a, collect(r) AS rs RETURN a.id, endNode([r IN rs WHERE r.id > a.id + 2][0]).id IS NULL, size([x IN [r IN rs WHERE r.id > a.id] WHERE exists((a)-[x]->(:B))])
+CALL { MATCH (a:A) RETURN a AS n UNION MATCH (c:B|C) RETURN c AS n } MATCH (n)-->(m) RETURN n.id, count(m) ORDER BY n.id
+MATCH (a) CALL { WITH a MATCH (a)-[r]->() RETURN r ORDER BY r.id DESC LIMIT 2 } CALL (a, r) { MATCH (a)<-[s]-() WHERE s.id < r.id RETURN count(s) AS n } RETURN a.id, r.id, n
+UNWIND [2, 1] AS x CALL (*) { UNWIND [x, 0] AS y RETURN y UNION ALL RETURN -x AS y } CALL { WITH * RETURN x + y AS z } CALL () { RETURN 1 AS x2 } RETURN collect([y, z, x2])
+UNWIND [1] AS x CALL { RETURN x AS y } RETURN y // fails
 MATCH (a:A) OPTIONAL MATCH (a:B) RETURN a.id
 MATCH (a) WITH collect(a) AS all UNWIND all AS x MATCH (x:B)-[r]->(y) WHERE y IN all RETURN x.id, y.m, [z IN all WHERE (z)-->(x) | z.id] // any order
 MATCH (a:C), (b:B)-[r]->() UNWIND [a, b, r, 1] AS x RETURN DISTINCT x
