@@ -127,7 +127,8 @@ func (t *translator) resolve(repeat ast.Node) {
 func (t *translator) projection(p *ast.Projection) {
 	for _, item := range p.Items {
 		before := len(t.edits)
-		if t.rewrite(item.Expr); len(t.edits) != before && !item.Aliased && p.Start != item.As.Start {
+		written := p.Start != item.As.Start // a pattern comprehension has a RETURN only in the tree
+		if t.rewrite(item.Expr); len(t.edits) != before && !item.Aliased && written {
 			t.insert(item.As.End, " AS "+quote(item.As.Name))
 		}
 	}
