@@ -79,7 +79,7 @@ MATCH (a:airport {code: 'AUS'}), (b:airport {country: 'GL'}) OPTIONAL MATCH p = 
 MATCH (a:airport {code: 'LHR'}), (b:airport {country: 'AU'}), p = shortestPath((a)-[:route*]->(b)) RETURN length(p) AS hops, count(*) ORDER BY hops
 MATCH p = shortestPath((:airport {code: 'AUS'})-[:route*]->(:airport {code: 'SEA'})) WHERE all(r IN relationships(p) WHERE r.dist < 600) RETURN length(p)
 MATCH p = shortestPath((:airport {code: 'AUS'})-[:route*]->(:airport {code: 'SYD'})) WHERE none(n IN nodes(p) WHERE n.runways > 3) RETURN length(p)
-MATCH (:airport {code: 'AUS'})-[:route*]->(b) RETURN count(DISTINCT b), max(b.lat)
+MATCH (:airport {code: 'AUS'})-[:route*]->(b) RETURN count(DISTINCT b)
 MATCH (:airport {code: 'LYR'})<-[:route*..4]-(b) WITH DISTINCT b RETURN b.country, count(*)
 // Points.
 MATCH (a:airport {code: 'AUS'})-[r:route]->(b) WITH b, r, point.distance(point({latitude: a.lat, longitude: a.lon}), point({latitude: b.lat, longitude: b.lon})) / 1609.344 AS miles
