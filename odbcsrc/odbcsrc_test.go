@@ -7,7 +7,9 @@ import (
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
+	"pgregory.net/rapid"
 
+	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/frame/frametest"
 	"github.com/graphferry/graphferry/frame/value"
 	"github.com/graphferry/graphferry/internal/testserver"
@@ -30,7 +32,7 @@ type server struct {
 
 var (
 	postgres = server{"postgresql", testserver.EmptyPostgres, hasNUL}
-	mariaDB  = server{"mariadb", testserver.EmptyMariaDB, func(v any) bool { return isNaN(v) || isInfinite(v) || isNegativeZero(v) || isBC(v) }}
+	mariaDB  = server{"mariadb", testserver.EmptyMariaDB, func(v any) bool { return isNaN(v) || isInfinite(v) || isNegativeZero(v) || isFarOff(v) }}
 	sqlite   = server{"sqlite", testserver.EmptySQLite, func(v any) bool { return isNaN(v) || isNegativeZero(v) }}
 	// generic is PostgreSQL as a database that no dialect knows.
 	generic = server{"generic", func(t testing.TB) *testserver.SQLDatabase {
@@ -39,7 +41,7 @@ var (
 		return database
 	}, func(v any) bool {
 		_, isList := v.([]any)
-		return !isList && hasNUL(v) || isNaN(v) || isInfinite(v) || isBC(v)
+		return !isList && hasNUL(v) || isNaN(v) || isInfinite(v) || isFarOff(v)
 	}}
 
 	servers = []server{postgres, mariaDB, sqlite}
@@ -48,9 +50,22 @@ var (
 func hasNUL(v any) bool     { return strings.Contains(strings.Join(texts(v), ""), "\x00") }
 func isNaN(v any) bool      { f, ok := v.(float64); return ok && math.IsNaN(f) }
 func isInfinite(v any) bool { f, ok := v.(float64); return ok && math.IsInf(f, 0) }
-func isBC(v any) bool       { d, ok := v.(value.Date); return ok && d.Year() < 1 }
 
 func isNegativeZero(v any) bool { f, ok := v.(float64); return ok && f == 0 && math.Signbit(f) }
+
+// isFarOff tells of a date outside the years 1 to 9999.
+func isFarOff(v any) bool {
+	year := 1
+	switch v := v.(type) {
+	case value.Date:
+		year = v.Year()
+	case value.LocalDateTime:
+		year = v.Year()
+	case value.DateTime:
+		year = v.UTC().Year()
+	}
+	return year < 1 || year > 9999
+}
 
 func texts(v any) (all []string) {
 	switch v := v.(type) {
@@ -89,4 +104,24 @@ func TestSuite(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestRandomGraphsComeBack(t *testing.T) {
+	onEach(t, servers, func(t *testing.T, s server) {
+		frametest.Check(t, 4, func(random *rapid.T) {
+			graph := frametest.RandomGraph(random)
+			for _, data := range graph {
+				for _, row := range data.Rows {
+					for i, v := range row {
+						if s.lacks(v) {
+							row[i] = nil
+						}
+					}
+				}
+			}
+			f := s.with(t, "")
+			f.load(frame.Create, graph...)
+			f.holds(frame.Selection{}, graph...)
+		})
+	})
 }
