@@ -51,3 +51,12 @@ func (p Plan) Merging() bool {
 	_, found := find(p.Frames, func(f Frame) bool { return f.Partial })
 	return found
 }
+
+// ModeOf is the mode for one of the plan's frames. The rows of a [Frame.Partial]
+// frame merge with the target's in an append too, unless duplicates are to be skipped.
+func (p Plan) ModeOf(f Frame) Mode {
+	if p.Mode == Append && f.Partial && p.OnDuplicate != DuplicateSkip && p.OnDuplicate != DuplicateSkipSame {
+		return Upsert
+	}
+	return p.Mode
+}

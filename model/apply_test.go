@@ -182,16 +182,14 @@ func TestLaterLoads(t *testing.T) {
 		name                string
 		mode                frame.Mode
 		row, first, between string
-		rejected            int64
 	}{
-		{"an older row only fills nulls", frame.Upsert, `{"a": 1, "b": 2, "t": 4, "x": 0, "y": 7}`, `t: 5, x: 1, y: 7`, `x: 0, y: 7`, 0},
-		{"a newer one erases nothing", frame.Upsert, `{"a": 1, "b": 2, "t": 6, "x": 2, "y": null}`, `t: 6, x: 2, y: 7`, `x: 2, y: 7`, 0},
-		{"an append may mention what is there", frame.Append, `{"a": 1, "b": 2, "t": null, "x": 2, "y": null}`, `t: 6, x: 2, y: 7`, `x: 2, y: 7`, 0},
-		{"but not change it", frame.Append, `{"a": 1, "b": 2, "t": 9, "x": 3, "y": null}`, `t: 6, x: 2, y: 7`, `x: 2, y: 7`, 2},
+		{"an older row only fills nulls", frame.Upsert, `{"a": 1, "b": 2, "t": 4, "x": 0, "y": 7}`, `t: 5, x: 1, y: 7`, `x: 0, y: 7`},
+		{"a newer one erases nothing", frame.Upsert, `{"a": 1, "b": 2, "t": 6, "x": 2, "y": null}`, `t: 6, x: 2, y: 7`, `x: 2, y: 7`},
+		{"an append merges too", frame.Append, `{"a": 1, "b": 2, "t": 9, "x": 3, "y": null}`, `t: 9, x: 3, y: 7`, `x: 3, y: 7`},
 	} {
 		got, first := load(t, s, text, tables{events(tc.row)}, connector.Mode(tc.mode)), "(:P {id: 1, "+tc.first+"})"
 		frametest.EqualLines(t, got.lines, []string{first, "(:P {id: 2})", first + "-[:KNOWS {" + tc.between + "}]->(:P {id: 2})"})
-		if got.Total().Rejected != tc.rejected || len(got.Notes) > 0 {
+		if got.Total().Written != 0 || len(got.Notes) > 0 {
 			t.Errorf("%s: got %+v and %q", tc.name, got.Total(), got.Notes)
 		}
 	}

@@ -139,7 +139,7 @@ func (l *layout) joinEnds(t *target) {
 		vertices.helped = !slices.Equal(vertices.known, vertices.key)
 		l.helped, t.ends = l.helped || vertices.helped, append(t.ends, end{vertices, t.FieldsOf(e.Columns)})
 	}
-	if l.plan.Mode.Merges() {
+	if l.plan.ModeOf(t.Frame).Merges() {
 		t.known = t.placesOf(t.Match)
 	}
 	if l.replacesEdges(t) && !slices.Contains(l.marked, t.Type) {
@@ -218,6 +218,10 @@ func (t *target) assignment(variable string, properties []string, from int) stri
 	entries := make([]string, len(properties))
 	for i, property := range properties {
 		entries[i] = fmt.Sprintf("%s: coalesce(r[%d], %s.%[1]s)", name(property), from+i, variable)
+		if latest := slices.Index(properties, t.LatestBy); latest >= 0 { // an older row only fills gaps
+			entries[i] = fmt.Sprintf("%[1]s: CASE WHEN %[3]s.%[4]s IS NULL OR r[%[5]d] >= %[3]s.%[4]s THEN coalesce(r[%[2]d], %[3]s.%[1]s) ELSE coalesce(%[3]s.%[1]s, r[%[2]d]) END",
+				name(property), from+i, variable, name(t.LatestBy), from+latest)
+		}
 	}
 	return variable + " += {" + strings.Join(entries, ", ") + "}"
 }

@@ -29,7 +29,7 @@ func (l *load) Write(ctx context.Context, at frame.Cursor, chunk frame.Chunk) (f
 			turn = l.commits
 		}
 		// What is merged is locked in no set order, and a key with no constraint has no lock at all.
-		alone = alone || t.Kind == frame.Edge && (l.plan.Mode.Merges() || l.createsEnds(t)) || l.unguarded
+		alone = alone || t.Kind == frame.Edge && (l.plan.ModeOf(t.Frame).Merges() || l.createsEnds(t)) || l.unguarded
 	}
 	next, err := l.writeChunk(ctx, at, chunk, turn, alone)
 	if errors.Is(err, errClash) && !alone {

@@ -57,7 +57,7 @@ func (w *writer) edgeStatement(rows []row) (cypher string, send func([]any, row)
 	switch {
 	case w.plan.Mode == frame.Update:
 		return match + "MATCH " + pattern(known) + set, send, nil
-	case w.plan.Mode == frame.Upsert && !w.replacesEdges(t):
+	case w.plan.ModeOf(t.Frame) == frame.Upsert && !w.replacesEdges(t):
 		return match + "MERGE " + pattern(known) + set, send, nil
 	case !w.replacesEdges(t):
 		return match + "CREATE " + pattern(rest), send, nil

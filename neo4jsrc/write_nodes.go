@@ -35,7 +35,7 @@ func (w *writer) writeNodes(rows []row) (err error) {
 	if err := w.createNodes(fresh); err != nil {
 		return err
 	}
-	if w.plan.Mode == frame.Upsert {
+	if w.plan.ModeOf(t.Frame) == frame.Upsert {
 		return w.setNodes(byKey, w.unhelped(known))
 	}
 	// The edges of a row that is skipped join the node that stays.

@@ -218,25 +218,3 @@ func (t target) assigned(column int) string {
 	}
 	return incoming
 }
-
-// mergeMentions takes out of an append the rows that only say again what the store has.
-func (p *publication) mergeMentions(t target) error {
-	if !t.Loaded.Partial || p.plan.Mode != frame.Append || t.table == "" || len(t.Identity) == 0 {
-		return nil
-	}
-	incoming, present, conditions := project("s", t.Loaded, t.Result), project("t", t.Old, t.Result), t.equalOn(t.Identity)
-	for _, field := range t.Result.Fields() {
-		var columns []int
-		for _, variant := range field.Variants {
-			columns = append(columns, variant.Columns()...)
-		}
-		if at := columns[0]; field.Role == frame.Labels {
-			conditions += fmt.Sprintf(" AND list_has_all(%s, %s)", present[at], incoming[at])
-		} else if field.Role == frame.Value {
-			conditions += fmt.Sprintf(" AND (NOT %s OR %s)", hasValue(incoming, field), same(pick(incoming, columns), pick(present, columns)))
-		}
-	}
-	merged, err := p.exec("DELETE FROM %[1]s WHERE rowid IN (SELECT s.rowid FROM %[1]s s JOIN %s t ON %s)", t.staged, t.table, conditions)
-	p.counts.Add(t.Loaded.Name, frame.Counts{Merged: merged})
-	return err
-}

@@ -13,6 +13,8 @@ import (
 // publication is the transaction that checks a load's staged rows and makes them the store's.
 type publication struct {
 	*load
+	// plan is the load's, but during a step on one frame it has that frame's mode.
+	plan    frame.Plan
 	ctx     context.Context
 	conn    *duck.Conn
 	catalog catalog
@@ -24,7 +26,7 @@ type publication struct {
 }
 
 func (l *load) publish(ctx context.Context, conn *duck.Conn) (outcome frame.Outcome, err error) {
-	p := &publication{load: l, ctx: ctx, conn: conn, edited: map[string]bool{}}
+	p := &publication{load: l, plan: l.plan, ctx: ctx, conn: conn, edited: map[string]bool{}}
 	if p.catalog, err = l.store.catalog(ctx, conn, l.plan.Namespace); err != nil {
 		return outcome, err
 	}
@@ -37,7 +39,6 @@ func (l *load) publish(ctx context.Context, conn *duck.Conn) (outcome frame.Outc
 	for _, step := range []func() error{
 		p.clearTheWay,
 		p.eachTarget(p.mergeRows, frame.Vertex, frame.Table, frame.Edge),
-		p.eachTarget(p.mergeMentions, frame.Vertex, frame.Edge),
 		p.eachTarget(p.rejectBadKeys, frame.Vertex, frame.Table),
 		p.settleMissingEnds,
 		p.renumber,
@@ -58,7 +59,9 @@ func (p *publication) eachTarget(step func(target) error, kinds ...frame.Kind) f
 			if !slices.Contains(kinds, t.Loaded.Kind) {
 				continue
 			}
-			if err := step(t); err != nil {
+			p.plan.Mode = p.load.plan.ModeOf(t.Loaded)
+			err := step(t)
+			if p.plan.Mode = p.load.plan.Mode; err != nil {
 				return err
 			}
 		}

@@ -23,7 +23,9 @@ func printReport(out io.Writer, report connector.Report) error {
 	for _, f := range report.Frames {
 		rows = append(rows, []any{f.Name, f.Kind, count(f.Produced), count(f.Written), count(f.Merged), count(f.Skipped), count(f.Rejected)})
 		notes = append(notes, f.Notes...)
-		totals[f.Kind] += f.Written + f.Merged
+		if totals[f.Kind] += f.Written; report.Mode.Keeps() { // otherwise, rows merged only with each other
+			totals[f.Kind] += f.Merged
+		}
 	}
 	texts := frameTable([]string{"Frame", "Kind", "Read", "Written", "Merged", "Skipped", "Rejected"}, rows)
 	texts = append(texts, noteLines(append(notes, report.Notes...))...)
