@@ -54,14 +54,19 @@ func (b *bench) copiesToStore(name string, rows int, source string, flags ...str
 		if err != nil {
 			return l, err
 		}
-		var stored struct{ Frames []struct{ Rows int } }
-		_, err = timed(ctx, &stored, b.binary, "inspect", b.storePath(), "--format", "json")
-		total := 0
-		for _, f := range stored.Frames {
-			total += f.Rows
-		}
-		return l, arrived(total, rows, err)
+		stored, err := b.storedRows(ctx)
+		return l, arrived(stored, rows, err)
 	}}
+}
+
+// storedRows counts all that the file at storePath holds.
+func (b *bench) storedRows(ctx context.Context) (total int, err error) {
+	var stored struct{ Frames []struct{ Rows int } }
+	_, err = timed(ctx, &stored, b.binary, "inspect", b.storePath(), "--format", "json")
+	for _, f := range stored.Frames {
+		total += f.Rows
+	}
+	return total, err
 }
 
 // peer is a contender that runs a script of bench/peers. The script prints {"rows": N}.

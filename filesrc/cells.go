@@ -3,6 +3,7 @@ package filesrc
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,13 +34,15 @@ func (w witness) in(column string) string {
 // cellProfile follows each way of reading a column of text, until a value rules it out.
 type cellProfile struct {
 	seen, notBool bool
+	// fitting counts the values before the spoiler.
+	fitting int
 	// numbers are read with a decimal point and with a comma, and dates with the day and with the month first.
 	numbers [2]numberReading
 	dates   [2]dateReading
 	// marked has a point or comma in a number, ordered is a date whose day and month
 	// can change places, and short one whose year has two digits.
 	marked, ordered, short witness
-	// spoiler is the first value that was no number or date, after some that were.
+	// spoiler is the first value that was no number or date, after several that were or in the place of a null.
 	spoiler witness
 }
 
@@ -53,6 +56,8 @@ type dateReading struct {
 	base   frame.Base
 	needs  scalar.Needs
 }
+
+var nullWord = regexp.MustCompile(`(?i)^(?:#?n/?a|null|none|nil|\\N|-+|\?)$`)
 
 var orders = [2]scalar.Order{scalar.DayFirst, scalar.MonthFirst}
 
@@ -70,10 +75,10 @@ func (p *cellProfile) add(w witness) {
 	p.notBool = p.notBool || !strings.EqualFold(w.text, "true") && !strings.EqualFold(w.text, "false")
 	p.addNumber(w)
 	p.addDate(w)
-	if p.seen && !p.typed() {
+	if !p.typed() && (p.fitting >= 2 || p.seen && nullWord.MatchString(w.text)) {
 		p.spoiler.keep(w)
 	}
-	p.seen = true
+	p.seen, p.fitting = true, p.fitting+1
 }
 
 func (p *cellProfile) addNumber(w witness) {

@@ -102,6 +102,7 @@ func (d *dialect) mend(rec *record, syntax *csv.ParseError) {
 		lazy.LazyQuotes = true
 		if cells, err := lazy.Read(); err == nil && !strings.HasSuffix(cells[len(cells)-1], "\n") {
 			rec.cells = cells
+			d.restore(rec, lazy, rec.raw, 1)
 			return
 		}
 	}

@@ -1,6 +1,7 @@
 package filesrc
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -82,6 +83,9 @@ var arrowBases = map[arrow.Type]frame.Base{
 	arrow.DURATION: frame.Duration, arrow.STRUCT: frame.JSON, arrow.MAP: frame.JSON,
 }
 
+// textsInBytes are Parquet's types of text that the library reads as bytes.
+var textsInBytes = map[string]frame.Base{"JSON": frame.JSON, "Enum": frame.Text}
+
 // typeOfArrow finds the type that holds a stored one's values. Text holds those that no other does.
 func typeOfArrow(stored arrow.DataType) (t frame.Type, needs scalar.Needs) {
 	switch stored := stored.(type) {
@@ -118,14 +122,18 @@ func typeOfArrow(stored arrow.DataType) (t frame.Type, needs scalar.Needs) {
 func (v *survey) readFooter(f *file, found *findings) error {
 	f.Dialect.Exact = v.written != nil
 	return withParquet(f, v.config.Allocator, func(reader *pqarrow.FileReader, schema *arrow.Schema) error {
+		meta := reader.ParquetReader().MetaData()
 		for i, name := range storedNames(f, schema) {
 			c := found.column(f.key(name), name)
 			if stored := schema.Field(i).Type; stored.ID() != arrow.NULL {
 				t, needs := typeOfArrow(stored)
+				if at := meta.Schema.ColumnIndexByName(schema.Field(i).Name); at >= 0 && t == frame.Bytes.Type() {
+					t.Base = cmp.Or(textsInBytes[meta.Schema.Column(at).LogicalType().String()], t.Base)
+				}
 				c.stored[t], c.needs = true, needs
 			}
 		}
-		meta, size := reader.ParquetReader().MetaData(), int64(spanBytes)
+		size := int64(spanBytes)
 		for i := range meta.NumRowGroups() {
 			if size >= spanBytes {
 				f.Spans, size = append(f.Spans, span{From: mark{Offset: int64(i), Rows: found.rows}}), 0
@@ -283,7 +291,7 @@ func (r *partReader) valueReader(field frame.Field, stored arrow.Array) func(row
 		return func(int) (any, error) { return nil, nil }
 	}
 	t, _ := typeOfArrow(stored.DataType())
-	if r.Exact {
+	if r.Exact || t == frame.Bytes.Type() && len(field.Variants) == 1 {
 		t = field.Variants[0].Type
 	}
 	if extension, ok := stored.(array.ExtensionArray); ok && t.Base == frame.JSON {
@@ -295,8 +303,13 @@ func (r *partReader) valueReader(field frame.Field, stored arrow.Array) func(row
 			return v, nil
 		}
 		text := value.Text(v)
-		if _, isPoint := v.(value.Point); isPoint {
+		switch v := v.(type) {
+		case value.Point:
 			text = string(value.AppendJSON(nil, v))
+		case []byte:
+			if text = string(v); !utf8.Valid(v) {
+				return nil, errors.New("the text is not UTF-8")
+			}
 		}
 		return jsonrows.Parse(text, t, scalar.Format{})
 	}

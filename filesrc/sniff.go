@@ -35,7 +35,7 @@ func (s *Files) sniff(f *file, exact bool) (start mark, notes []string, err erro
 	f.Dialect = dialect{LineEnd: "\n", Exact: exact}
 	if at := bytes.IndexAny(head, "\r\n"); at >= 0 && bytes.HasPrefix(head[at:], []byte("\r\n")) {
 		f.Dialect.LineEnd = "\r\n"
-	} else if at >= 0 && head[at] == '\r' && !bytes.Contains(head, []byte("\n")) {
+	} else if at >= 0 && head[at] == '\r' && bytes.Count(head[:at], []byte(`"`))%2 == 0 {
 		f.Dialect.LineEnd, head = "\r", bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
 	}
 	if !f.Format.delimited() {

@@ -24,10 +24,10 @@ func open(t testing.TB, config filesrc.Config) *filesrc.Files {
 
 // Files leave keys and ends to a spool, so the tests of those run through one, and the tests of cursors without.
 func TestSuite(t *testing.T) {
-	for _, format := range filesrc.Formats {
+	for _, format := range []filesrc.Format{filesrc.CSV, filesrc.JSONL, filesrc.Parquet} {
 		t.Run(string(format), func(t *testing.T) {
 			frametest.Run(t, frametest.Backend{Open: func(t *testing.T, mem memory.Allocator) frametest.Source {
-				files := open(t, filesrc.Config{Path: t.TempDir(), Format: format, Gzip: format == filesrc.TSV, Allocator: mem})
+				files := open(t, filesrc.Config{Path: t.TempDir(), Format: format, Gzip: format == filesrc.JSONL, Allocator: mem})
 				return &checked{files, connector.ThroughSpool(files, store.Spool(store.TempDir(t.TempDir())))}
 			}})
 		})

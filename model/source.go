@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -53,8 +54,11 @@ type binding struct {
 	*Mapping
 }
 
-// Name is the name of the rows' source.
-func (s *Source) Name() string { return "model of " + s.rows.Name() }
+// Name has the model's file too, so that a replace retires no frame of another model of the same rows.
+func (s *Source) Name() string {
+	path, _ := filepath.Abs(s.model.name) // without a working folder, the rows' name is left
+	return s.rows.Name() + " through " + path
+}
 
 // Frames checks the model against its rows, and describes the graph. It reads the
 // rows if it must, to find the types of fields in JSON. The selection may name
@@ -67,7 +71,11 @@ func (s *Source) Frames(ctx context.Context, sel frame.Selection) ([]frame.Frame
 	frames := b.Frames()
 	for _, in := range b.inputs {
 		for _, r := range in.rules {
-			if r.typeField == nil && !r.reference && len(r.fans) == 0 {
+			// As an estimate, a list has one item, and a field gives each type as often.
+			for _, to := range r.routes {
+				frames[to.frame].Rows += in.table.Rows / int64(len(r.routes))
+			}
+			if len(r.routes) == 0 && r.fallback != nil && !r.reference {
 				frames[r.fallback.frame].Rows += in.table.Rows
 			}
 		}

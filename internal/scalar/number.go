@@ -28,6 +28,9 @@ func Plain(text string, comma bool) (string, bool) {
 	if comma {
 		mark, grouped = ",", groupedComma
 	}
+	if rest, ok := strings.CutPrefix(text, "−"); ok { // the typographer's minus
+		text = "-" + rest
+	}
 	if n, ok := split(text, mark[0]); ok {
 		return strings.Replace(text, ",", ".", 1), text[0] != '+' && (len(n.whole) < 2 || n.whole[0] != '0')
 	}

@@ -1,0 +1,36 @@
+package filesrc_test
+
+import (
+	"database/sql"
+	"testing"
+
+	_ "github.com/duckdb/duckdb-go/v2"
+
+	"github.com/graphferry/graphferry/connector"
+	"github.com/graphferry/graphferry/filesrc"
+)
+
+func TestParquetToAndFromAnotherProgram(t *testing.T) {
+	folder(t)
+	db, err := sql.Open("duckdb", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	if _, err := db.Exec(`COPY (SELECT 7 AS year, 1::TINYINT AS a, 1.50::DECIMAL(4,2) AS b, TIMESTAMP_NS '2025-01-02 03:04:05.000000006' AS c, [1, NULL] AS d, {'x': [1], 'y': 'z'} AS e,
+		MAP {'k': 1} AS f, UUID '00000000-0000-0000-0000-0000000000ab' AS g, '{"a": 1}'::JSON AS h, TIMESTAMPTZ '2025-01-02 03:04:05Z' AS i, 'é' AS j) TO 't' (FORMAT parquet, PARTITION_BY year)`); err != nil {
+		t.Fatal(err)
+	}
+	const want = `t {a: 1, b: value.Decimal(1.50), c: value.LocalDateTime(2025-01-02T03:04:05.000000006), d: [1, null], e: value.JSON({"x":[1],"y":"z"}), f: value.JSON({"k":1}), ` +
+		`g: "00000000-0000-0000-0000-0000000000ab", h: value.JSON({"a": 1}), i: value.DateTime(2025-01-02T03:04:05Z), j: "é", year: 7}`
+	if got := read(t, filesrc.Config{Path: "t"}); got != want {
+		t.Fatalf("got  %s\nwant %s", got, want)
+	}
+	if _, err := connector.Copy(t.Context(), open(t, filesrc.Config{Path: "t"}), open(t, filesrc.Config{Path: "out.parquet"})); err != nil {
+		t.Fatal(err)
+	}
+	var got string
+	if err := db.QueryRow(`SELECT concat_ws(' ', b, c, c_nanos, d, j) FROM 'out.parquet'`).Scan(&got); err != nil || got != "1.50 2025-01-02 03:04:05 6 [1, NULL] é" {
+		t.Errorf("DuckDB reads %q, with %v", got, err)
+	}
+}
