@@ -13,7 +13,11 @@ func (p *publication) place(t target) error {
 	if err := p.skipDuplicates(t); err != nil {
 		return err
 	}
-	if t.table != "" {
+	dropped, err := p.dropIfEmpty(t)
+	if err != nil {
+		return err
+	}
+	if t.table != "" && !dropped {
 		if err := p.mergeInto(t); err != nil {
 			return err
 		}
@@ -32,6 +36,20 @@ func (p *publication) place(t target) error {
 	}
 	// After a crash, DuckDB cannot replay a transaction that changes the rows of a table and renames it.
 	return p.conn.Script(p.ctx, "CREATE TABLE "+p.table(t.Result.Name)+" AS FROM "+t.staged, "DROP TABLE "+t.staged)
+}
+
+// dropIfEmpty lets the first rows of a frame that was created apart take its place, and not be written twice.
+func (p *publication) dropIfEmpty(t target) (dropped bool, err error) {
+	if t.table == "" || p.plan.Mode != frame.Append || !slices.Equal(t.Loaded.Columns, t.Result.Columns) {
+		return false, nil
+	}
+	needed, err := duck.One[bool](p.ctx, p.conn, "SELECT EXISTS (FROM "+t.table+") OR EXISTS (FROM duckdb_indexes() WHERE schema_name = $1 AND table_name = $2)",
+		p.plan.Namespace, t.Result.Name)
+	if err != nil || needed {
+		return false, err
+	}
+	_, err = p.exec("DROP TABLE %s", t.table)
+	return true, err
 }
 
 func (p *publication) mergeInto(t target) (err error) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -15,10 +14,6 @@ import (
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/xgtwire"
 )
-
-// transactionBytes is how much a part gathers for one upload. It is held until
-// xGT has taken it, so that a refused upload can be sent again in pieces.
-const transactionBytes = 64 << 20
 
 // load writes straight into xGT's frames, as xGT cannot stage rows or rename a frame.
 type load struct {
@@ -32,35 +27,22 @@ type load struct {
 	notes            []string
 
 	mu      sync.Mutex
-	parts   map[string]*partState
+	cursors map[string]frame.Cursor
+	// pending has the rows that are yet to be uploaded.
+	pending map[*target]*pending
 	results frame.Tally
 	// unsure names a frame whose upload ended with no word from xGT.
 	unsure string
 	ended  bool
 }
 
-// partState is a part's cursor, and the rows that it has yet to upload, by frame.
-type partState struct {
-	at      frame.Cursor
-	pending map[string]*pending
-}
-
-type pending struct {
-	batches     []arrow.RecordBatch
-	rows, bytes int64
-}
-
-func (p *pending) release() {
-	for _, batch := range p.batches {
-		batch.Release()
-	}
-	*p = pending{}
-}
-
 // Begin drops the frames that are replaced and creates the new ones. A load cannot be attached to again.
 func (c *Client) Begin(ctx context.Context, plan frame.Plan, reject func(frame.Reject) error) (frame.Load, error) {
 	plan.Namespace = cmp.Or(plan.Namespace, c.config.Namespace)
-	l := &load{client: c, plan: plan, reject: reject, targets: map[string]*target{}, parts: map[string]*partState{}, results: frame.Tally{}}
+	l := &load{
+		client: c, plan: plan, reject: reject,
+		targets: map[string]*target{}, cursors: map[string]frame.Cursor{}, pending: map[*target]*pending{}, results: frame.Tally{},
+	}
 	if err := l.begin(ctx); err != nil {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 		defer cancel()
@@ -114,18 +96,17 @@ func (l *load) begin(ctx context.Context) error {
 func (l *load) Claim(_ context.Context, part frame.Part) (frame.Cursor, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.parts[part.ID] == nil {
-		l.parts[part.ID] = &partState{at: frame.Cursor{Part: part.ID}, pending: map[string]*pending{}}
-	}
-	l.parts[part.ID].at.Claim++
-	return l.parts[part.ID].at, nil
+	at := l.cursors[part.ID]
+	at.Part, at.Claim = part.ID, at.Claim+1
+	l.cursors[part.ID] = at
+	return at, nil
 }
 
 func (l *load) Write(ctx context.Context, at frame.Cursor, chunk frame.Chunk) (frame.Cursor, error) {
 	l.mu.Lock()
-	part := l.parts[at.Part]
+	stale := l.ended || l.cursors[at.Part].Claim != at.Claim
 	l.mu.Unlock()
-	if part == nil || part.at.Claim != at.Claim || ctx.Err() != nil {
+	if stale || ctx.Err() != nil {
 		return at, cmp.Or(ctx.Err(), frame.Errorf(frame.ErrConflict, "part %s was taken over by another writer, or its load has ended", at.Part))
 	}
 	for _, batch := range chunk.Batches {
@@ -136,56 +117,15 @@ func (l *load) Write(ctx context.Context, at frame.Cursor, chunk frame.Chunk) (f
 		if err := t.planned.CheckBatch(batch.Rows); err != nil {
 			return at, err
 		}
-		if part.pending[batch.Frame] == nil {
-			part.pending[batch.Frame] = &pending{}
-		}
 		fresh := frame.Rebatch(l.withoutKnown(t, batch.Rows), xgtwire.BatchRows, transactionBytes)
-		if err := xgtwire.Each(fresh, func(rows arrow.RecordBatch) error { return l.gather(ctx, t, part.pending[batch.Frame], rows) }); err != nil {
+		if err := xgtwire.Each(fresh, func(rows arrow.RecordBatch) error { return l.gather(ctx, t, rows) }); err != nil {
 			return at, err
 		}
 	}
-	if chunk.Last || part.bytes() >= transactionBytes {
-		if err := l.flushPart(ctx, part); err != nil {
-			return at, err
-		}
-	}
-	part.at = at.After(chunk)
-	return part.at, nil
-}
-
-func (p *partState) bytes() (total int64) {
-	for _, rows := range p.pending {
-		total += rows.bytes
-	}
-	return total
-}
-
-// gather holds rows back, and uploads them whenever they fill a transaction.
-func (l *load) gather(ctx context.Context, t *target, p *pending, batch arrow.RecordBatch) error {
-	limit := int64(l.client.config.TransactionSize)
-	for from, total := int64(0), batch.NumRows(); from < total; {
-		take := total - from
-		if limit > 0 {
-			take = min(take, limit-p.rows)
-		}
-		p.batches = append(p.batches, batch.NewSlice(from, from+take))
-		from, p.rows, p.bytes = from+take, p.rows+take, p.bytes+frame.SizeOf(batch)*take/total
-		if p.rows == limit {
-			if err := l.flush(ctx, t, p); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (l *load) flushPart(ctx context.Context, part *partState) error {
-	for _, name := range slices.Sorted(maps.Keys(part.pending)) {
-		if err := l.flush(ctx, l.targets[name], part.pending[name]); err != nil {
-			return err
-		}
-	}
-	return nil
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.cursors[at.Part] = at.After(chunk)
+	return l.cursors[at.Part], nil
 }
 
 func (l *load) count(t *target, counts frame.Counts) {
@@ -194,11 +134,13 @@ func (l *load) count(t *target, counts frame.Counts) {
 	l.results.Add(t.planned.Name, counts)
 }
 
-// Seal uploads what parts that had no last chunk still hold.
+// Seal uploads the rows that are still held.
 func (l *load) Seal(ctx context.Context, _ int) error {
-	for _, part := range l.parts {
-		if err := l.flushPart(ctx, part); err != nil {
-			return err
+	for _, f := range l.plan.Frames {
+		if t := l.targets[f.Name]; l.pending[t] != nil {
+			if err := l.flush(ctx, l.take(t)); err != nil {
+				return err
+			}
 		}
 	}
 	return ctx.Err()
@@ -209,8 +151,8 @@ func (l *load) Commit(ctx context.Context) (frame.Outcome, error) {
 		return frame.Outcome{}, err
 	}
 	outcome := frame.Outcome{Counts: l.results, Notes: l.notes}
-	for _, part := range l.parts {
-		for name, counts := range part.at.Counts {
+	for _, at := range l.cursors {
+		for name, counts := range at.Counts {
 			outcome.Counts.Add(name, counts)
 		}
 	}
@@ -252,12 +194,9 @@ func (l *load) Abort(ctx context.Context) error {
 func (l *load) Close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, part := range l.parts {
-		for _, rows := range part.pending {
-			rows.release()
-		}
+	for t := range l.pending {
+		l.take(t).release()
 	}
 	l.ended = true
-	clear(l.parts)
 	return nil
 }

@@ -21,14 +21,6 @@ const siftRows = xgtwire.MaxIngestErrors / 2
 // rowCodes are those of an upload that may have failed for one of its rows.
 var rowCodes = []xgtpb.ErrorCodeEnum{xgtpb.ErrorCodeEnum_IO_ERROR, xgtpb.ErrorCodeEnum_VALUE_ERROR, xgtpb.ErrorCodeEnum_TYPE_ERROR}
 
-func (l *load) flush(ctx context.Context, t *target, p *pending) error {
-	defer p.release()
-	if p.rows == 0 {
-		return nil
-	}
-	return l.send(ctx, t, xgtwire.Of(p.batches...), p.rows)
-}
-
 // send uploads rows whole. If xGT refuses that, it sends them again in ever
 // smaller pieces, until each bad row is in one whose errors are all listed.
 func (l *load) send(ctx context.Context, t *target, batches xgtwire.Batches, rows int64) error {
@@ -57,9 +49,14 @@ func (l *load) insert(ctx context.Context, t *target, batches xgtwire.Batches, s
 	case t.kind() == frame.Edge && (c.modern || t.reshaped): // for an older server, Fit has seen to it that no end is missing
 		options.OnMissing = l.plan.OnMissing
 	}
-	encoded := xgtwire.Mapped(batches, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) { return l.encoded(t, batch) })
+	sentAll := false // before which xGT commits nothing
+	encoded := frame.Stream(func(emit func(arrow.RecordBatch) error) error {
+		err := xgtwire.Each(xgtwire.Mapped(batches, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) { return l.encoded(t, batch) }), emit)
+		sentAll = err == nil
+		return err
+	})
 	inserted, err := c.Insert(ctx, l.plan.Namespace, t.planned.Name, wireSchema(t.Result), encoded, options)
-	if errors.Is(err, frame.ErrUnavailable) || err != nil && ctx.Err() != nil {
+	if sentAll && (errors.Is(err, frame.ErrUnavailable) || err != nil && ctx.Err() != nil) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.unsure = t.planned.Name

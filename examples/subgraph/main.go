@@ -8,8 +8,8 @@ import (
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/examples/internal/setup"
 	"github.com/graphferry/graphferry/frame"
-	"github.com/graphferry/graphferry/store"
 	"github.com/graphferry/graphferry/neo4jsrc"
+	"github.com/graphferry/graphferry/store"
 	"github.com/graphferry/graphferry/xgtclient"
 )
 

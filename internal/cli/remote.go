@@ -29,7 +29,7 @@ func serverFlag(cmd *cobra.Command, address *string) {
 // sentFlags are the flags of copy that a server is told of, or that concern only this side.
 var sentFlags = strings.Fields(`server env-file endpoints verbose json dry-run rejects
 	vertices edges tables key-only-ends exclude where cypher sql param key marker-labels frame-per-label rename rename-column
-	as-vertices as-edges map-columns sample source-namespace namespace mode force on-duplicate on-missing max-rejects allow-loss
+	model as-vertices as-edges map-columns sample source-namespace namespace mode force on-duplicate on-missing max-rejects allow-loss
 	batch-size parallel max-rate retries index keep-ids`)
 
 // remoteName is the name that a server knows an endpoint by.
@@ -61,6 +61,11 @@ func (g *globals) dialServer(ctx context.Context, address string) (client *trans
 func (f *copyFlags) runOnServer(cmd *cobra.Command, sourceText, targetText string) error {
 	source, sourceErr := remoteName(sourceText)
 	target, targetErr := remoteName(targetText)
+	modelName, named := strings.CutPrefix(f.selection.model.path, "@")
+	if !named && modelName != "" {
+		return frame.Errorf(frame.ErrUsage, "with --server, write --model as @name, from the server's configuration")
+	}
+	f.selection.model.path = ""
 	options, err := f.options()
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		if !slices.Contains(sentFlags, flag.Name) {
@@ -81,7 +86,7 @@ func (f *copyFlags) runOnServer(cmd *cobra.Command, sourceText, targetText strin
 	if err != nil {
 		return err
 	}
-	if f.dryRun {
+	if request.Selection.Model = modelName; f.dryRun {
 		preview, err := client.Plan(ctx, request)
 		if err != nil {
 			return err

@@ -36,7 +36,7 @@ func serveCommand(g *globals) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.listen, "listen", server.DefaultAddress, "the `address` to listen on; one that other machines can reach needs TLS")
-	flags.StringVar(&f.config, "config", "", "a YAML `file` of endpoints, users, TLS and limits")
+	flags.StringVar(&f.config, "config", "", "a YAML `file` of endpoints, models, users, TLS and limits")
 	flags.BoolVar(&f.noAuth, "no-auth", false, "want no login; for loopback only")
 	flags.StringVar(&f.passwordFile, "password-file", "", "the `file` that has the password, or gets a new one (default STORE.password)")
 	flags.StringVar(&f.metrics, "metrics", "", "serve Prometheus metrics at this `address`")

@@ -16,6 +16,7 @@ import (
 	"github.com/graphferry/graphferry/internal/endpoint"
 	"github.com/graphferry/graphferry/internal/server/access"
 	"github.com/graphferry/graphferry/internal/xgtwire"
+	"github.com/graphferry/graphferry/model"
 )
 
 // Limits bound what callers can make a server hold. A zero field has its default.
@@ -68,6 +69,7 @@ func (s *Size) UnmarshalText(text []byte) error {
 // file is the configuration as it is written.
 type file struct {
 	Endpoints endpoint.Saved
+	Models    map[string]string
 	Users     map[string]struct{ Password, Token endpoint.Verbatim }
 	TLS       struct {
 		Cert, Key string
@@ -76,7 +78,7 @@ type file struct {
 	Limits Limits
 }
 
-// Read adds what a configuration file says: endpoints, users, TLS and limits. Paths in it start from its folder.
+// Read adds what a configuration file says: endpoints, models, users, TLS and limits. Paths in it start from its folder.
 func (c *Config) Read(path string) error {
 	text, err := endpoint.ReadText(path)
 	if err != nil {
@@ -88,7 +90,13 @@ func (c *Config) Read(path string) error {
 		return frame.Errorf(frame.ErrUsage, "%s: %s", path, yaml.FormatError(err, false, false))
 	}
 	c.Opener.Saved, c.Limits = f.Endpoints, f.Limits
-	if err := errors.Join(f.Limits.check(), c.addUsers(f), c.addTLS(f, filepath.Dir(path))); err != nil {
+	beside := func(named string) string {
+		if filepath.IsAbs(named) {
+			return named
+		}
+		return filepath.Join(filepath.Dir(path), named)
+	}
+	if err := errors.Join(f.Limits.check(), c.addUsers(f), c.addModels(f, beside), c.addTLS(f, beside)); err != nil {
 		return frame.Errorf(frame.ErrUsage, "%s: %w", path, err)
 	}
 	return nil
@@ -111,15 +119,19 @@ func (c *Config) addUsers(f file) error {
 	return nil
 }
 
-func (c *Config) addTLS(f file, dir string) (err error) {
+func (c *Config) addModels(f file, beside func(string) string) (err error) {
+	c.Models = map[string]*model.Model{}
+	for name, path := range f.Models {
+		if c.Models[name], err = model.Load(beside(path)); err != nil {
+			return fmt.Errorf("the model %q: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func (c *Config) addTLS(f file, beside func(string) string) (err error) {
 	if f.TLS.Cert+f.TLS.Key+f.TLS.ClientCA == "" {
 		return nil
-	}
-	beside := func(path string) string {
-		if filepath.IsAbs(path) {
-			return path
-		}
-		return filepath.Join(dir, path)
 	}
 	certificate, err := tls.LoadX509KeyPair(beside(f.TLS.Cert), beside(f.TLS.Key))
 	if err != nil {

@@ -29,6 +29,7 @@ import (
 	"github.com/graphferry/graphferry/internal/server/transfer"
 	"github.com/graphferry/graphferry/internal/server/xgtservice"
 	"github.com/graphferry/graphferry/internal/xgtwire"
+	"github.com/graphferry/graphferry/model"
 	"github.com/graphferry/graphferry/store"
 )
 
@@ -48,7 +49,9 @@ type Config struct {
 	TLS    *tls.Config
 	Limits Limits
 	// Opener opens the endpoints that callers may name, which are those in its Saved.
-	Opener  endpoint.Opener
+	Opener endpoint.Opener
+	// Models are the graph models that callers may name.
+	Models  map[string]*model.Model
 	Version string
 	// Log is told of each job that ends. Nil means no log.
 	Log *slog.Logger
@@ -105,7 +108,7 @@ func Listen(served *store.Store, config Config) (_ *Server, err error) {
 
 	s.grpc = grpc.NewServer(s.options()...)
 	s.xgt.Register(s.grpc)
-	(&transfer.Service{Store: served, Jobs: s.jobs, Opener: config.Opener}).Register(s.grpc)
+	(&transfer.Service{Store: served, Jobs: s.jobs, Opener: config.Opener, Models: config.Models}).Register(s.grpc)
 	for name := range s.grpc.GetServiceInfo() {
 		s.health.SetServingStatus(name, grpc_health_v1.HealthCheckResponse_SERVING)
 	}

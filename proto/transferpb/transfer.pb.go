@@ -114,6 +114,7 @@ type ListEndpointsResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Endpoints     []string               `protobuf:"bytes,1,rep,name=endpoints,proto3" json:"endpoints,omitempty"`
 	Namespaces    []string               `protobuf:"bytes,2,rep,name=namespaces,proto3" json:"namespaces,omitempty"`
+	Models        []string               `protobuf:"bytes,3,rep,name=models,proto3" json:"models,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -162,6 +163,13 @@ func (x *ListEndpointsResponse) GetNamespaces() []string {
 	return nil
 }
 
+func (x *ListEndpointsResponse) GetModels() []string {
+	if x != nil {
+		return x.Models
+	}
+	return nil
+}
+
 // Which part of a source is wanted, and in what shape. Each field is the flag of
 // graphferry copy that has its name. An empty selection is all of the source.
 type Selection struct {
@@ -183,9 +191,11 @@ type Selection struct {
 	Sample        int64             `protobuf:"varint,14,opt,name=sample,proto3" json:"sample,omitempty"`
 	// By table: the key of its vertices, the ends of its edges, and its columns. An
 	// empty key or list of ends means the table's own.
-	AsVertices    map[string]*Names   `protobuf:"bytes,15,rep,name=as_vertices,json=asVertices,proto3" json:"as_vertices,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	AsEdges       map[string]*Ends    `protobuf:"bytes,16,rep,name=as_edges,json=asEdges,proto3" json:"as_edges,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	MapColumns    map[string]*Mapping `protobuf:"bytes,17,rep,name=map_columns,json=mapColumns,proto3" json:"map_columns,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	AsVertices map[string]*Names   `protobuf:"bytes,15,rep,name=as_vertices,json=asVertices,proto3" json:"as_vertices,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	AsEdges    map[string]*Ends    `protobuf:"bytes,16,rep,name=as_edges,json=asEdges,proto3" json:"as_edges,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	MapColumns map[string]*Mapping `protobuf:"bytes,17,rep,name=map_columns,json=mapColumns,proto3" json:"map_columns,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The name of a model in the server's configuration.
+	Model         string `protobuf:"bytes,18,opt,name=model,proto3" json:"model,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -337,6 +347,13 @@ func (x *Selection) GetMapColumns() map[string]*Mapping {
 		return x.MapColumns
 	}
 	return nil
+}
+
+func (x *Selection) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
 }
 
 // A source and a target.
@@ -2607,12 +2624,13 @@ var File_graphferry_v1_transfer_proto protoreflect.FileDescriptor
 const file_graphferry_v1_transfer_proto_rawDesc = "" +
 	"\n" +
 	"\x1cgraphferry/v1/transfer.proto\x12\rgraphferry.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x16\n" +
-	"\x14ListEndpointsRequest\"U\n" +
+	"\x14ListEndpointsRequest\"m\n" +
 	"\x15ListEndpointsResponse\x12\x1c\n" +
 	"\tendpoints\x18\x01 \x03(\tR\tendpoints\x12\x1e\n" +
 	"\n" +
 	"namespaces\x18\x02 \x03(\tR\n" +
-	"namespaces\"\xa2\n" +
+	"namespaces\x12\x16\n" +
+	"\x06models\x18\x03 \x03(\tR\x06models\"\xb8\n" +
 	"\n" +
 	"\tSelection\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x1a\n" +
@@ -2634,7 +2652,8 @@ const file_graphferry_v1_transfer_proto_rawDesc = "" +
 	"asVertices\x12@\n" +
 	"\bas_edges\x18\x10 \x03(\v2%.graphferry.v1.Selection.AsEdgesEntryR\aasEdges\x12I\n" +
 	"\vmap_columns\x18\x11 \x03(\v2(.graphferry.v1.Selection.MapColumnsEntryR\n" +
-	"mapColumns\x1a8\n" +
+	"mapColumns\x12\x14\n" +
+	"\x05model\x18\x12 \x01(\tR\x05model\x1a8\n" +
 	"\n" +
 	"WhereEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +

@@ -40,7 +40,7 @@ const (
 // unless the connection has a client certificate. An endpoint is a name from the
 // server's configuration; an empty one means the served store.
 type TransferServiceClient interface {
-	// Lists the endpoints that callers may name, and the store's namespaces.
+	// Lists the endpoints and models that callers may name, and the store's namespaces.
 	ListEndpoints(ctx context.Context, in *ListEndpointsRequest, opts ...grpc.CallOption) (*ListEndpointsResponse, error)
 	// Describes the frames that an endpoint holds.
 	Inspect(ctx context.Context, in *InspectRequest, opts ...grpc.CallOption) (*InspectResponse, error)
@@ -189,7 +189,7 @@ func (c *transferServiceClient) CancelJob(ctx context.Context, in *CancelJobRequ
 // unless the connection has a client certificate. An endpoint is a name from the
 // server's configuration; an empty one means the served store.
 type TransferServiceServer interface {
-	// Lists the endpoints that callers may name, and the store's namespaces.
+	// Lists the endpoints and models that callers may name, and the store's namespaces.
 	ListEndpoints(context.Context, *ListEndpointsRequest) (*ListEndpointsResponse, error)
 	// Describes the frames that an endpoint holds.
 	Inspect(context.Context, *InspectRequest) (*InspectResponse, error)

@@ -88,3 +88,19 @@ def test_inspect_and_query_through_the_catalog(served, namespace, database):
     query = "MATCH (a:Actor)-[:LIKES]->()-[:LIKES]->(m:Movie) RETURN a.name AS name, m.`the title` AS title"
     assert served.run("query", url, query, "--format", "csv").stdout.split() == ["name,title", "Ada,Up"]
     assert "no upsert mode" in served.run("copy", database.uri, url, "--mode", "upsert", code=1).stderr
+
+
+def test_models_go_by_name(start, tmp_path):
+    (tmp_path / "mail.csv").write_text("sender,recipient\nada,bo\nbo,ada\nada,cy\n")
+    people = {end: {"label": "Person", "key": {"name": end}} for end in ("sender", "recipient")}
+    edges = [{"type": "WROTE", "from": "sender", "to": "recipient"}]
+    (tmp_path / "mail.yaml").write_text(json.dumps({"inputs": [{"table": "mail", "vertices": people, "edges": edges}]}))
+    server = start({"endpoints": {"mail": "mail.csv"}, "models": {"mail": "mail.yaml"}})
+    copy = ["copy", "@mail", "store:", "--server", server.address, "--model"]
+    assert "@name" in server.run(*copy, "mail.yaml", code=2).stderr
+    server.run(*copy, "@mail")
+    with server.ferry() as ferry:
+        ferry.transfer(source="mail", model="mail", mode="replace")
+        assert {frame.name: frame.rows for frame in ferry.inspect()} == {"Person": 3, "WROTE": 3}
+        with pytest.raises(graphferry.NotFoundError):
+            ferry.plan(source="mail", model="mail.yaml")

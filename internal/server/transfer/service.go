@@ -4,6 +4,7 @@ package transfer
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"google.golang.org/grpc"
@@ -16,6 +17,7 @@ import (
 	"github.com/graphferry/graphferry/internal/server/access"
 	"github.com/graphferry/graphferry/internal/server/jobs"
 	"github.com/graphferry/graphferry/internal/xgtwire"
+	"github.com/graphferry/graphferry/model"
 	"github.com/graphferry/graphferry/proto/transferpb"
 	"github.com/graphferry/graphferry/store"
 )
@@ -28,6 +30,8 @@ type Service struct {
 	Jobs  *jobs.Registry
 	// Opener has the endpoints that callers may name, in Saved.
 	Opener endpoint.Opener
+	// Models are those that they may name. They send none, since a model holds paths and SQL.
+	Models map[string]*model.Model
 }
 
 // Register adds the service to a server.
@@ -63,7 +67,7 @@ func (o opened) refuseSQL(query *transferpb.Statement, conditions map[string]str
 
 func (s *Service) ListEndpoints(ctx context.Context, _ *transferpb.ListEndpointsRequest) (*transferpb.ListEndpointsResponse, error) {
 	namespaces, err := s.Store.Namespaces(ctx)
-	return &transferpb.ListEndpointsResponse{Endpoints: s.Opener.Saved.Names(), Namespaces: namespaces}, err
+	return &transferpb.ListEndpointsResponse{Endpoints: s.Opener.Saved.Names(), Namespaces: namespaces, Models: slices.Sorted(maps.Keys(s.Models))}, err
 }
 
 func (s *Service) Inspect(ctx context.Context, r *transferpb.InspectRequest) (*transferpb.InspectResponse, error) {
@@ -107,6 +111,11 @@ func (s *Service) openSource(ctx context.Context, name string, sel *transferpb.S
 		return from, nil, nil, err
 	}
 	source, sourceErr := from.Source()
+	if named := s.Models[sel.GetModel()]; named != nil {
+		source = named.Source(source)
+	} else if sel.GetModel() != "" {
+		sourceErr = frame.Unknown("model on the server", sel.GetModel(), slices.Collect(maps.Keys(s.Models)))
+	}
 	options, optionsErr := selectionOptions(sel, from.Namespace)
 	if err = errors.Join(from.refuseSQL(sel.GetQuery(), sel.GetWhere()), sourceErr, optionsErr); err != nil {
 		from.close()

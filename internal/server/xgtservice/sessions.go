@@ -42,21 +42,24 @@ func newSessions(limit int, idle time.Duration) *sessions {
 }
 
 func (all *sessions) open(user string) (*session, error) {
-	if all.count() >= all.limit {
-		return nil, frame.Errorf(frame.ErrExhausted, "the server has %d sessions, which is its limit: close some, or wait for them to expire", all.limit)
-	}
 	all.mu.Lock()
 	defer all.mu.Unlock()
+	if all.expire(); len(all.byToken) >= all.limit {
+		return nil, frame.Errorf(frame.ErrExhausted, "the server has %d sessions, which is its limit: close some, or wait for them to expire", all.limit)
+	}
 	s := &session{token: rand.Text(), user: user, lastUsed: time.Now()}
 	all.byToken[s.token] = s
 	return s, nil
 }
 
-// count ends the sessions that have expired, and counts the others.
+func (all *sessions) expire() {
+	maps.DeleteFunc(all.byToken, func(_ string, s *session) bool { return time.Since(s.lastUsed) > all.idle })
+}
+
 func (all *sessions) count() int {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	maps.DeleteFunc(all.byToken, func(_ string, s *session) bool { return time.Since(s.lastUsed) > all.idle })
+	all.expire()
 	return len(all.byToken)
 }
 

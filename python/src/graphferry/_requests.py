@@ -40,6 +40,7 @@ class Selection(TypedDict, total=False):
     keys: Mapping[str, Names]
     rename: Mapping[str, str]
     rename_column: Mapping[str, str]
+    model: str
     as_vertices: Mapping[str, Names]
     as_edges: Mapping[str, Sequence[tuple[str, Names]]]
     map_columns: Mapping[str, Mapping[str, str | int]]
@@ -103,6 +104,7 @@ def selection(given: Selection) -> pb.Selection:
         keys=by_name(given.get("keys", {})),
         rename=given.get("rename"),
         rename_column=given.get("rename_column"),
+        model=given.get("model"),
         as_vertices=by_name(given.get("as_vertices", {})),
         as_edges={
             table: pb.Ends(ends=[pb.End(frame=frame, columns=listed(columns)) for frame, columns in ends])

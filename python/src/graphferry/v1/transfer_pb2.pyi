@@ -25,15 +25,17 @@ class ListEndpointsRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class ListEndpointsResponse(_message.Message):
-    __slots__ = ("endpoints", "namespaces")
+    __slots__ = ("endpoints", "namespaces", "models")
     ENDPOINTS_FIELD_NUMBER: _ClassVar[int]
     NAMESPACES_FIELD_NUMBER: _ClassVar[int]
+    MODELS_FIELD_NUMBER: _ClassVar[int]
     endpoints: _containers.RepeatedScalarFieldContainer[str]
     namespaces: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, endpoints: _Optional[_Iterable[str]] = ..., namespaces: _Optional[_Iterable[str]] = ...) -> None: ...
+    models: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, endpoints: _Optional[_Iterable[str]] = ..., namespaces: _Optional[_Iterable[str]] = ..., models: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Selection(_message.Message):
-    __slots__ = ("namespace", "vertices", "edges", "tables", "key_only_ends", "exclude", "where", "query", "keys", "marker_labels", "frame_per_label", "rename", "rename_column", "sample", "as_vertices", "as_edges", "map_columns")
+    __slots__ = ("namespace", "vertices", "edges", "tables", "key_only_ends", "exclude", "where", "query", "keys", "marker_labels", "frame_per_label", "rename", "rename_column", "sample", "as_vertices", "as_edges", "map_columns", "model")
     class WhereEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -100,6 +102,7 @@ class Selection(_message.Message):
     AS_VERTICES_FIELD_NUMBER: _ClassVar[int]
     AS_EDGES_FIELD_NUMBER: _ClassVar[int]
     MAP_COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     vertices: _containers.RepeatedScalarFieldContainer[str]
     edges: _containers.RepeatedScalarFieldContainer[str]
@@ -117,7 +120,8 @@ class Selection(_message.Message):
     as_vertices: _containers.MessageMap[str, Names]
     as_edges: _containers.MessageMap[str, Ends]
     map_columns: _containers.MessageMap[str, Mapping]
-    def __init__(self, namespace: _Optional[str] = ..., vertices: _Optional[_Iterable[str]] = ..., edges: _Optional[_Iterable[str]] = ..., tables: _Optional[_Iterable[str]] = ..., key_only_ends: _Optional[bool] = ..., exclude: _Optional[_Iterable[str]] = ..., where: _Optional[_Mapping[str, str]] = ..., query: _Optional[_Union[Statement, _Mapping]] = ..., keys: _Optional[_Mapping[str, Names]] = ..., marker_labels: _Optional[_Iterable[str]] = ..., frame_per_label: _Optional[bool] = ..., rename: _Optional[_Mapping[str, str]] = ..., rename_column: _Optional[_Mapping[str, str]] = ..., sample: _Optional[int] = ..., as_vertices: _Optional[_Mapping[str, Names]] = ..., as_edges: _Optional[_Mapping[str, Ends]] = ..., map_columns: _Optional[_Mapping[str, Mapping]] = ...) -> None: ...
+    model: str
+    def __init__(self, namespace: _Optional[str] = ..., vertices: _Optional[_Iterable[str]] = ..., edges: _Optional[_Iterable[str]] = ..., tables: _Optional[_Iterable[str]] = ..., key_only_ends: _Optional[bool] = ..., exclude: _Optional[_Iterable[str]] = ..., where: _Optional[_Mapping[str, str]] = ..., query: _Optional[_Union[Statement, _Mapping]] = ..., keys: _Optional[_Mapping[str, Names]] = ..., marker_labels: _Optional[_Iterable[str]] = ..., frame_per_label: _Optional[bool] = ..., rename: _Optional[_Mapping[str, str]] = ..., rename_column: _Optional[_Mapping[str, str]] = ..., sample: _Optional[int] = ..., as_vertices: _Optional[_Mapping[str, Names]] = ..., as_edges: _Optional[_Mapping[str, Ends]] = ..., map_columns: _Optional[_Mapping[str, Mapping]] = ..., model: _Optional[str] = ...) -> None: ...
 
 class Ends(_message.Message):
     __slots__ = ("ends",)

@@ -95,7 +95,7 @@ class TransferServiceServicer:
     """
 
     def ListEndpoints(self, request, context):
-        """Lists the endpoints that callers may name, and the store's namespaces.
+        """Lists the endpoints and models that callers may name, and the store's namespaces.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
