@@ -28,10 +28,11 @@ func (db *DB) Ask(ctx context.Context, namespace string, query frame.Query) (fra
 	}
 	rows := frame.Stream(func(emit func([]any) error) error {
 		return q.each(func(values []any) error {
-			if _, err := fromBolt(values); err != nil {
+			row, err := fromBolt(values)
+			if err != nil {
 				return frame.Errorf(frame.ErrData, "%w", err)
 			}
-			return emit(values)
+			return emit(row.([]any))
 		})
 	})
 	return frame.Answer{Columns: columns, Rows: rows, Close: q.close}, nil

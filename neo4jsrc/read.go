@@ -145,7 +145,7 @@ func (db *DB) Fetch(ctx context.Context, scan frame.Scan, frameName string, ids 
 	wanted := slices.Index(frame.Names(scan.Frames), frameName)
 	err = r.seeker.seek(ctx, listedIDs(slices.Clone(ids)), func(_ idSet, rows []any) error {
 		for _, row := range listOf[[]any](rows) {
-			if labels := listOf[string](row[2]); slices.Contains(r.rows.homes.of(labels), wanted) {
+			if labels := r.rows.labelsIn(row); slices.Contains(r.rows.homes.of(labels), wanted) {
 				present[row[0].(int64)] = true
 				if err := r.rows.put(ctx, wanted, row, labels); err != nil {
 					return err

@@ -12,14 +12,19 @@ import (
 	"github.com/graphferry/graphferry/frame/value"
 )
 
-// sorter sorts the server's rows into their frames. A row starts with its id and
-// its properties. Labels, properties and pairs that the frames lack were written
-// after the survey, and are left out, as if the row had been read before that.
+// sorter sorts the server's rows into their frames. Labels, properties and
+// pairs that the frames lack were written after the survey, and are left out, as
+// if the row had been read before that.
 type sorter struct {
 	db *DB
 	queries
 	homes homes
 	edges map[edgeKey]int // the index of each edge frame
+	// common are the labels of every node, if rows have none of their own.
+	common []string
+	alike  bool
+	// wanted lists the properties that rows end with.
+	wanted map[frame.Kind][]string
 
 	bins    map[int]*bin // by the index of the frame
 	rejects []frame.Reject
@@ -38,10 +43,14 @@ type bin struct {
 	frame  frame.Frame
 	fields frame.Fields
 	values []any
+	// fromEnd has, for each field, how far from a row's end its value is. It is nil if rows end with a map.
+	fromEnd []int
 }
 
 func newSorter(db *DB, q queries) *sorter {
 	s := &sorter{db: db, queries: q, homes: newHomes(q.Frames, q.Selection), edges: map[edgeKey]int{}, bins: map[int]*bin{}}
+	s.common, s.alike = q.onlyHome()
+	s.wanted = map[frame.Kind][]string{frame.Vertex: q.wanted(frame.Vertex), frame.Edge: q.wanted(frame.Edge)}
 	index := map[string]int{}
 	for i, f := range q.Frames {
 		index[f.Name] = i
@@ -54,8 +63,15 @@ func newSorter(db *DB, q queries) *sorter {
 	return s
 }
 
+func (s *sorter) labelsIn(row []any) []string {
+	if s.alike {
+		return s.common
+	}
+	return listOf[string](row[1])
+}
+
 func (s *sorter) addNode(ctx context.Context, row []any) error {
-	labels := listOf[string](row[2])
+	labels := s.labelsIn(row)
 	for _, i := range s.homes.of(labels) {
 		if err := s.put(ctx, i, row, labels); err != nil {
 			return err
@@ -68,11 +84,11 @@ var anyEnd = []int{0}
 
 func (s *sorter) addEdge(ctx context.Context, row []any) error {
 	relationshipType, sources, targets := s.types[0], anyEnd, anyEnd
-	if len(row) > 4 {
-		relationshipType = row[4].(string)
+	if len(s.types) > 1 {
+		relationshipType = row[3].(string)
 	}
 	if s.splitsTypes {
-		sources, targets = s.homes.of(listOf[string](row[5])), s.homes.of(listOf[string](row[6]))
+		sources, targets = s.homes.of(listOf[string](row[4])), s.homes.of(listOf[string](row[5]))
 	}
 	for _, source := range sources {
 		for _, target := range targets {
@@ -92,31 +108,43 @@ func (s *sorter) bin(i int) *bin {
 		f := s.Frames[i]
 		b = &bin{Builder: frame.NewBuilder(s.db.config.Allocator, f), frame: f, fields: f.Fields()}
 		b.values, s.bins[i] = make([]any, len(b.fields)), b
+		if wanted := s.wanted[f.Kind]; len(wanted) <= maxListed {
+			for _, field := range b.fields {
+				b.fromEnd = append(b.fromEnd, len(wanted)-slices.Index(wanted, field.Name))
+			}
+		}
 	}
 	return b
 }
 
+// property finds the value of a field in a row.
+func (b *bin) property(row []any, field int) any {
+	if b.fromEnd == nil {
+		return row[len(row)-1].(map[string]any)[b.fields[field].Name]
+	}
+	return row[len(row)-b.fromEnd[field]]
+}
+
 // put adds a row to a frame, or rejects it. Only a failure of the server is an error.
 func (s *sorter) put(ctx context.Context, i int, row []any, labels []string) error {
-	b, properties := s.bin(i), row[1].(map[string]any)
+	b := s.bin(i)
 	var bad error
 	for j := range b.fields {
 		switch field := &b.fields[j]; {
 		case field.Role == frame.Labels:
 			b.values[j] = labelsOf(b.frame, labels)
 		case field.Role == frame.ID && b.frame.Kind == frame.Edge:
-			b.values[j] = row[2+j]
+			b.values[j] = row[1+j]
 		case field.Role == frame.ID:
 			b.values[j] = row[0]
 		case len(s.Selection.Exclude) > 0 && s.Selection.ExcludesProperty(field.Name, labels...):
 			b.values[j] = nil
 		default:
-			v, err := fromBolt(properties[field.Name])
+			v, err := fromBolt(b.property(row, j))
 			if errors.Is(err, errSkippedHour) {
 				if v, err = s.rereadLocal(ctx, b.frame.Kind, row[0], field.Name); err != nil {
 					return err
 				}
-				properties[field.Name] = v
 			}
 			if b.values[j] = v; err != nil {
 				bad = fmt.Errorf("%s: %w", field.Name, err)

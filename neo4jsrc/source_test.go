@@ -113,7 +113,7 @@ func TestSparseIDsAndASupernode(t *testing.T) {
 	cutting := openDB(t, Config{URI: "bolt://" + proxy.Address})
 	got, report, err := copyOf(t.Context(), cutting, connector.BatchSize(3), connector.Retries(5, time.Millisecond), connector.Progress(func(e connector.Event) {
 		if _, ok := e.(connector.Planned); ok {
-			proxy.CutAfter(4000)
+			proxy.CutAfter(20_000)
 		}
 	}))
 	must(t, err)

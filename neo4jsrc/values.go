@@ -1,6 +1,7 @@
 package neo4jsrc
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,13 +16,16 @@ import (
 // builds them in the host's zone, where the hour that daylight saving skips does not exist.
 var errSkippedHour = errors.New("a local date and time is near an hour that this host's zone skips, where Neo4j's driver may move it: set TZ=UTC")
 
-// fromBolt converts a value from the driver. It reuses lists and maps.
+// fromBolt converts a value from the driver. It reuses maps.
 func fromBolt(v any) (_ any, err error) {
 	switch v := v.(type) {
 	case []any:
-		for i := 0; i < len(v) && err == nil; i++ {
-			v[i], err = fromBolt(v[i])
+		list := make([]any, len(v))
+		for i, item := range v {
+			converted, failed := fromBolt(item)
+			list[i], err = converted, cmp.Or(err, failed)
 		}
+		return list, err
 	case map[string]any:
 		err = convertProperties(v)
 	case dbtype.Date:

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -41,6 +42,8 @@ var version string
 func Main() int {
 	// Neo4j's driver builds local dates and times in this zone, and would move those in an hour that it skips.
 	time.Local = time.UTC
+	// The heap is a few batches, so the collector would run all the time. This counts as heap, and is never touched.
+	defer runtime.KeepAlive(make([]byte, 64<<20))
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
