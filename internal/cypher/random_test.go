@@ -45,7 +45,7 @@ func TestRandom(t *testing.T) {
 		})
 	}
 	t.Logf("compared %d queries, %d with rows, %d in translation too; refused %d", compared, withRows, translated, refused)
-	if asked := int(*graphs) * queriesPerGraph; !testing.Short() && (withRows < asked/2 || refused > asked/20) {
+	if asked := int(*graphs) * queriesPerGraph; !testing.Short() && (withRows < asked/3 || refused > asked/8) {
 		t.Errorf("too few of %d queries were compared", asked)
 	}
 }

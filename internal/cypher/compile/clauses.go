@@ -104,6 +104,9 @@ func (c *compiler) ignoresRepeats(clauses []ast.Clause, asSet bool) bool {
 
 // callQuery joins each row to those that a subquery gives for it.
 func (c *compiler) callQuery(call *ast.CallQuery, r *rows) {
+	if r.outer != nil {
+		c.refuse(ast.Unsupported, "CALL within another subquery is not supported")
+	}
 	var outer *rows
 	if c.mentions(call.Query, func(s *check.Symbol) bool { _, ok := r.lookup(s); return ok }) || ast.Contains(call.Query, hasStar) {
 		outer = r
