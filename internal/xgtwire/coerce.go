@@ -121,7 +121,8 @@ var (
 
 func coerceTime(v any, text string, to frame.Base) (any, bool) {
 	var at time.Time
-	ok, isClock := true, to == frame.LocalTime || to == frame.Time
+	var ok bool
+	isClock := to == frame.LocalTime || to == frame.Time
 	switch v := v.(type) {
 	case value.Date:
 		at, ok = v.Time, !isClock
