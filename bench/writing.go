@@ -91,7 +91,7 @@ func (w writing) ours(name string, g graph, path string, flags ...string) conten
 }
 
 func (w writing) againstUnwind(ctx context.Context) error {
-	g := graph{nodes: w.scaled(80_000)}
+	g := graph{nodes: w.scaled(70_000)}
 	path, err := w.stored(ctx, g)
 	if err != nil {
 		return err
@@ -165,7 +165,7 @@ func (w writing) tenTimes(ctx context.Context) error {
 	if w.quick {
 		return nil
 	}
-	g, large := graph{nodes: w.scaled(50_000)}, graph{nodes: w.scaled(500_000)}
+	g, large := graph{nodes: w.scaled(30_000)}, graph{nodes: w.scaled(300_000)}
 	path, err := w.stored(ctx, g)
 	largePath, largeErr := w.stored(ctx, large)
 	if err := errors.Join(err, largeErr); err != nil {
@@ -176,7 +176,7 @@ func (w writing) tenTimes(ctx context.Context) error {
 }
 
 func (w writing) againstImporter(ctx context.Context) error {
-	g, dir := w.people(), filepath.Join(w.dir, "import")
+	g, dir := graph{nodes: w.scaled(200_000)}, filepath.Join(w.dir, "import")
 	path, err := w.stored(ctx, g)
 	if err != nil {
 		return err

@@ -116,11 +116,12 @@ func (p *partCopy) write(ctx context.Context, chunk frame.Chunk) (err error) {
 		chunk.Checksums = withRows(p.at.Checksums, chunk)
 	}
 	next, err := p.load.Write(ctx, p.at, chunk)
-	if err != nil && !p.target.Traits().Positions {
+	switch {
+	case err != nil && !p.target.Traits().Positions:
 		return final(err, "there is no telling whether the last batch was written, so it is not sent again")
-	} else if errors.Is(err, frame.ErrTooLarge) && chunk.Rows() > 1 && p.halvings.Add(1) <= maxHalvings {
+	case errors.Is(err, frame.ErrTooLarge) && chunk.Rows() > 1 && p.halvings.Add(1) <= maxHalvings:
 		return frame.Errorf(frame.ErrUnavailable, "%s; batches are halved", err.Error())
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	p.advance(next)

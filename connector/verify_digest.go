@@ -105,9 +105,7 @@ func (s *side) digest(chunk frame.Chunk, visit func(digested) error) (err error)
 			if d.values, err = f.fields.Row(batch.Rows, row); err != nil {
 				return err
 			}
-			for i, v := range d.values {
-				d.values[i] = comparableValue(v)
-			}
+			comparableValue(d.values)
 			if f.labels >= 0 && d.values[f.labels] != nil {
 				n = s.naming(f, texts(d.values[f.labels]))
 			}
@@ -227,7 +225,7 @@ func (d digests) Read(ctx context.Context, _ frame.Scan, part frame.Part, from f
 			if err != nil {
 				return err
 			}
-			d.side.rejects.Add(int64(len(chunk.Rejects)))
+			d.rejects.Add(int64(len(chunk.Rejects)))
 			out := frame.Chunk{Next: chunk.Next}
 			for stage, builder := range builders {
 				if builder.Rows() > 0 {

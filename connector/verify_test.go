@@ -60,7 +60,7 @@ func TestVerify(t *testing.T) {
 			want:   differences{{Source: `(:Person {name: "y"})-[:KNOWS]->(:Person {name: "x"})`}, {Target: `(:Person {name: "y"})-[:KNOWS]->(:Person {name: "y"})`}}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			options := append(tc.options, connector.Spool(store.Spool(store.TempDir(t.TempDir()))))
+			options := append(slices.Clip(tc.options), connector.Spool(store.Spool(store.TempDir(t.TempDir()))))
 			verdict, err := connector.Verify(t.Context(), storeOf(t, tc.source), storeOf(t, tc.target), options...)
 			if err != nil {
 				t.Fatal(err)

@@ -15,7 +15,7 @@ import (
 	"github.com/graphferry/graphferry/store/internal/duck"
 )
 
-// partRows is the least that is worth a part of its own.
+// partRows is the least that is worth cutting into parts.
 const partRows = 1 << 16
 
 // reading is a frame's Spec: the query for its selected rows, as of one revision.
@@ -77,7 +77,7 @@ func (s *Store) Split(_ context.Context, scan frame.Scan) ([]frame.Part, error) 
 		if err := json.Unmarshal(f.Spec, &r); err != nil {
 			return nil, err
 		}
-		size := max(partRows, r.End/int64(4*max(scan.Parallel, 1))+1)
+		size := partSize(r.End, int64(max(scan.Parallel, 1)))
 		for from := int64(0); from < r.End; from += size {
 			spec, err := json.Marshal(span{i, from, min(from+size, r.End)})
 			if err != nil {
@@ -87,6 +87,15 @@ func (s *Store) Split(_ context.Context, scan frame.Scan) ([]frame.Part, error) 
 		}
 	}
 	return parts, nil
+}
+
+// partSize cuts many rows into equal parts, up to four for each reader, so that none is left to finish alone.
+func partSize(rows, readers int64) int64 {
+	parts := rows/partRows + 1
+	if parts > readers {
+		parts = readers * min(4, (parts+readers-1)/readers)
+	}
+	return rows/parts + 1
 }
 
 // Read reads a part. It fails if the frame has changed since Frames described it.

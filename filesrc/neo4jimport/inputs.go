@@ -287,11 +287,11 @@ func (in *input) readHeader() error {
 func (in *input) tagsOf(cells []cell) []string {
 	tags := slices.Clone(in.tags)
 	for i, c := range in.columns[:min(len(cells), len(in.columns))] {
-		if len(cells[i].text) == 0 {
-			continue
-		} else if c.kind == typeColumn {
+		switch {
+		case len(cells[i].text) == 0:
+		case c.kind == typeColumn:
 			return []string{string(cells[i].text)}
-		} else if c.kind == labelColumn {
+		case c.kind == labelColumn:
 			tags = append(tags, strings.Split(string(cells[i].text), in.listDelimiter)...)
 		}
 	}

@@ -112,7 +112,7 @@ func (s Shape) Row(batch frame.Batch, at int) (row Row, reason string, err error
 	}
 	for i, v := range row.Values {
 		if row.Values[i], err = Property(v); err != nil {
-			return row, s.All[i].Name + ": " + err.Error(), nil
+			return row, s.All[i].Name + ": " + err.Error(), nil //nolint:nilerr // the row's fault, and not the load's
 		}
 	}
 	return row, "", nil

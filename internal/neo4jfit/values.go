@@ -24,12 +24,12 @@ func Property(v any) (any, error) {
 	for i, item := range list {
 		switch item := item.(type) {
 		case nil:
-			return nil, errors.New("Neo4j stores no list with a null in it") //nolint:staticcheck // a name
+			return nil, errors.New("Neo4j stores no list with a null in it")
 		case []any, []byte:
-			return nil, errors.New("Neo4j stores no list of lists or of bytes") //nolint:staticcheck // a name
+			return nil, errors.New("Neo4j stores no list of lists or of bytes")
 		case value.Point:
 			if item.SRID != list[0].(value.Point).SRID {
-				return nil, errors.New("Neo4j stores no list of points in several reference systems") //nolint:staticcheck // a name
+				return nil, errors.New("Neo4j stores no list of points in several reference systems")
 			}
 		}
 		var err error

@@ -25,8 +25,8 @@ func TestTheImporterReadsEveryValueAsItWas(t *testing.T) {
 		return v, err == nil && !neo4jfit.Inexact(v) && !refused.MatchString(frametest.Exact(v))
 	})
 	paris, _ := value.Zone("Europe/Paris")
-	odd := props{"id": 1, "a:b": 1, "a,b": 2, " spaced ": 3}
-	for i, name := range frametest.OddNames {
+	odd := props{"id": 1, "a:b": 1, "a,b": 2}
+	for i, name := range append([]string{" spaced "}, frametest.OddNames...) {
 		odd[name] = i
 	}
 	ends := frametest.Vertices("odd: `label`; \"x\"", odd,
