@@ -241,11 +241,7 @@ func (r *partReader) convert(stored arrow.RecordBatch, names []string) (chunk fr
 					continue
 				}
 			}
-			whole := map[string]any{}
-			for j, name := range names {
-				whole[name] = value.At(stored.Column(j), i)
-			}
-			chunk.Rejects = append(chunk.Rejects, frame.Reject{Frame: shape.Name, Origin: r.file.origin(0, before+int64(i)+1), Reason: err.Error(), Row: whole})
+			chunk.Rejects = append(chunk.Rejects, frame.Reject{Frame: shape.Name, Origin: r.file.origin(0, before+int64(i)+1), Reason: err.Error(), Row: wholeRow(stored, names, i)})
 		}
 		if first := before + int64(from) + 1; i > from {
 			rows := assemble(shape.Schema(), columns, builder.Batch(), from, i)
@@ -254,6 +250,14 @@ func (r *partReader) convert(stored arrow.RecordBatch, names []string) (chunk fr
 		from = i + 1
 	}
 	return chunk
+}
+
+func wholeRow(stored arrow.RecordBatch, names []string, row int) map[string]any {
+	whole := map[string]any{}
+	for i, name := range names {
+		whole[name] = value.At(stored.Column(i), row)
+	}
+	return whole
 }
 
 // assemble joins a stretch of the kept columns with the built ones, which fill the gaps in order and which it releases.

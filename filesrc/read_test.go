@@ -160,7 +160,8 @@ func TestALargeFileIsReadInParts(t *testing.T) {
 	if err := os.Truncate("t.csv", 10); err != nil || row != rows {
 		t.Fatalf("read %d rows, and then %v", row, err)
 	}
-	for _, err = range files.Read(t.Context(), scan, parts[0], nil) {
+	for _, failure := range files.Read(t.Context(), scan, parts[0], nil) {
+		err = failure
 	}
 	frametest.Fails(t, err, frame.ErrConflict, "changed while it was being read")
 }

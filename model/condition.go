@@ -200,20 +200,20 @@ func (t *test) holds(v any, operands []any) truth {
 		if matches, ok := textTests[strings.ToUpper(t.Operator)]; ok {
 			return matches(value.Text(v), value.Text(operand))
 		}
-		order, comparable := compare(v, operand)
+		order, ordered := compare(v, operand)
 		switch t.Operator {
 		case "", "=", "==", "!=", "<>":
-			return comparable && order == 0
+			return ordered && order == 0
 		case "<", "<=":
-			return comparable && order < len(t.Operator)-1
+			return ordered && order < len(t.Operator)-1
 		}
-		return comparable && -order < len(t.Operator)-1
+		return ordered && -order < len(t.Operator)-1
 	})
 	return truthOf(passes != (t.NotIn || t.Operator == "!=" || t.Operator == "<>"))
 }
 
 // compare orders two numbers, two times, or two other values of one type.
-func compare(a, b any) (order int, comparable bool) {
+func compare(a, b any) (order int, ordered bool) {
 	type instant interface{ UTC() time.Time }
 	switch a := a.(type) {
 	case string:

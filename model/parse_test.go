@@ -34,7 +34,7 @@ var mistaken = map[string]string{
 
 	// These show only against the rows.
 	strings.Replace(rules(people, ""), "events", "event", 1):                           `2:10: no table named "event": did you mean "events"?`,
-	rules(`a: {label: P, key: {id: from.adress}}`, ""):                                 `3:38: no field of from named "adress": did you mean "address"?`,
+	rules(`a: {label: P, key: {id: from.addrss}}`, ""):                                 `3:38: no field of from named "addrss": did you mean "address"?`,
 	rules(`a: {label: P, key: b}`, ""):                                                 `write "b[]" for a vertex of each item`,
 	rules(`a: {label: P, key: from}`, ""):                                              `holds objects`,
 	rules(`a: {label: P, key: a, where: "a = 'x'"}`, ""):                               `"x" is not of type int`,

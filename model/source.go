@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -271,7 +272,7 @@ func (b *binding) scanOf(input int, scan frame.Scan) frame.Scan {
 // Version changes with the model's text and with the rows. There is none if their source has none.
 func (s *Source) Version(ctx context.Context, scan frame.Scan) (string, error) {
 	b, err := s.binding(scan)
-	version := s.model.digest
+	versions := []string{s.model.digest}
 	versioned, ok := s.rows.(frame.VersionedSource)
 	if !ok {
 		return "", err
@@ -279,7 +280,7 @@ func (s *Source) Version(ctx context.Context, scan frame.Scan) (string, error) {
 	for i := 0; err == nil && i < len(b.inputs); i++ {
 		var own string
 		own, err = versioned.Version(ctx, b.scanOf(i, scan))
-		version += " " + own
+		versions = append(versions, own)
 	}
-	return version, err
+	return strings.Join(versions, " "), err
 }

@@ -201,15 +201,16 @@ func fitTemporal(text string, v any, base frame.Base, zone *time.Location) (any,
 	}
 	switch t := v.(type) {
 	case value.LocalDateTime:
-		if base == frame.DateTime && zone == nil {
+		switch {
+		case base == frame.DateTime && zone == nil:
 			return nil, fmt.Errorf("%s is no instant: %w", value.Brief(text), ErrNoOffset)
-		} else if base == frame.DateTime {
+		case base == frame.DateTime:
 			if zoned := value.WallClock(t.Time, zone); value.WallClock(zoned, time.UTC).Equal(t.Time) {
 				v = value.DateTime{Time: zoned}
 			} else {
 				return nil, fmt.Errorf("%s is a time that the clocks of %s skip", value.Brief(text), zone)
 			}
-		} else if base == frame.Date && t.Truncate(24*time.Hour).Equal(t.Time) {
+		case base == frame.Date && t.Truncate(24*time.Hour).Equal(t.Time):
 			v = value.Date(t)
 		}
 	case epoch:
