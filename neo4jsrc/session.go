@@ -95,10 +95,11 @@ func (db *DB) first(ctx context.Context, cypher string, with params) (record []a
 	return record, err
 }
 
-// name quotes a label, type or property. Cypher reads \u escapes before it sees backticks.
-func name(text string) string {
-	return "`" + strings.NewReplacer("`", "``", `\`, `\u005C`).Replace(text) + "`"
-}
+// nameEscapes has the backslash, as Cypher reads \u escapes before it sees backticks.
+var nameEscapes = strings.NewReplacer("`", "``", `\`, `\u005C`)
+
+// name quotes a label, type or property.
+func name(text string) string { return "`" + nameEscapes.Replace(text) + "`" }
 
 // names quotes several, with a prefix on each and a separator between them.
 func names(texts []string, prefix, separator string) string {

@@ -54,6 +54,9 @@ func (l *load) MissingEnds(ctx context.Context, vertices string) (ids []int64, e
 	if len(ends) == 0 {
 		return nil, nil
 	}
+	if err := l.drainPools(ctx); err != nil {
+		return nil, err
+	}
 	err = l.store.read(ctx, func(conn *duck.Conn) error {
 		ids, err = duck.Column[int64](ctx, conn, l.missingKeys(ends, l.stagedKeys(vertices))+" WHERE k0 IS NOT NULL ORDER BY k0")
 		return err

@@ -23,6 +23,7 @@ type load struct {
 	plan   frame.Plan
 	reject func(frame.Reject) error
 	index  map[string]int // of each frame in the plan
+	pools  map[int]int
 	ended  atomic.Bool
 }
 
@@ -49,7 +50,7 @@ func (s *Store) Begin(ctx context.Context, plan frame.Plan, reject func(frame.Re
 }
 
 func (s *Store) newLoad(plan frame.Plan) *load {
-	l := &load{store: s, plan: plan, index: map[string]int{}}
+	l := &load{store: s, plan: plan, index: map[string]int{}, pools: poolsOf(plan.Frames)}
 	for i, f := range plan.Frames {
 		l.index[f.Name] = i
 	}
@@ -96,7 +97,10 @@ func (l *load) create(ctx context.Context, conn *duck.Conn) error {
 	for _, f := range l.plan.Frames {
 		statements = append(statements, createTable(l.staged(f.Name), stagedColumns(f)))
 	}
-	return conn.Script(ctx, statements...)
+	if err := conn.Script(ctx, statements...); err != nil {
+		return err
+	}
+	return l.createPools(ctx, conn)
 }
 
 // discard drops whatever is left of the load.
@@ -110,6 +114,9 @@ func (l *load) discard(ctx context.Context, conn *duck.Conn) error {
 }
 
 func (l *load) forget(ctx context.Context, conn *duck.Conn) error {
+	if err := l.dropPools(ctx, conn); err != nil {
+		return err
+	}
 	if _, err := conn.Exec(ctx, "DELETE FROM "+l.store.own("cursors")+" WHERE load = $1", l.plan.ID); err != nil {
 		return err
 	}
@@ -131,19 +138,7 @@ func (l *load) Write(ctx context.Context, at frame.Cursor, chunk frame.Chunk) (f
 		if err := l.moveCursor(ctx, conn, at, next); err != nil {
 			return err
 		}
-		for _, batch := range chunk.Batches {
-			i, planned := l.index[batch.Frame]
-			if !planned {
-				return frame.Errorf(frame.ErrUsage, "frame %q is not in the plan", batch.Frame)
-			}
-			if err := l.plan.Frames[i].CheckBatch(batch.Rows); err != nil {
-				return err
-			}
-			if err := l.stage(conn, i, batch.Rows, chunk.Rank); err != nil {
-				return fmt.Errorf("frame %q: %w", batch.Frame, err)
-			}
-		}
-		return nil
+		return l.stage(conn, chunk)
 	})
 	if err != nil {
 		return at, err
@@ -155,6 +150,9 @@ func (l *load) Write(ctx context.Context, at frame.Cursor, chunk frame.Chunk) (f
 func (l *load) Seal(ctx context.Context, _ int) error { return ctx.Err() }
 
 func (l *load) Commit(ctx context.Context) (outcome frame.Outcome, err error) {
+	if err := l.drainPools(ctx); err != nil {
+		return outcome, err
+	}
 	err = l.write(ctx, func(conn *duck.Conn) error {
 		outcome, err = l.publish(ctx, conn)
 		return err

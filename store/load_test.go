@@ -184,3 +184,21 @@ func TestManyRowsOfEveryType(t *testing.T) {
 	mustWrite(t, s, creating, things)
 	frametest.Equal(t, contents(t, s, frame.Selection{}), frametest.Graph{things})
 }
+
+func TestVeryManyFrames(t *testing.T) {
+	var vertices, edges frametest.Graph
+	for i := range 17 {
+		vertices = append(vertices, frametest.Vertices(fmt.Sprint("L", i), props{"id": i, "frame": "x"}, props{"id": 99}))
+	}
+	for i, source := range vertices {
+		for j, target := range vertices {
+			pair := frametest.Edges("R", source, target, props{"from": i, "to": j, "n": 1}, props{"from": 99, "to": j, "n": 2})
+			pair.Name = frame.PairName(source.Name, "R", target.Name)
+			edges = append(edges, pair)
+		}
+	}
+	s := openCrashing(t)
+	defer s.Close()
+	mustWrite(t, s, creating, append(vertices, edges...)...)
+	frametest.Equal(t, contents(t, s.Store, frame.Selection{}), append(vertices, edges...))
+}

@@ -4,10 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
-
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/store/internal/duck"
 )
@@ -20,20 +16,6 @@ func stagedColumns(f frame.Frame) []frame.Column {
 		return append(slices.Clip(f.Columns), rankColumn)
 	}
 	return f.Columns
-}
-
-// stage appends a batch to a frame's staging table.
-func (l *load) stage(conn *duck.Conn, i int, rows arrow.RecordBatch, rank int64) error {
-	if f := l.plan.Frames[i]; f.Partial {
-		builder := array.NewInt64Builder(memory.DefaultAllocator)
-		defer builder.Release()
-		builder.AppendValues(slices.Repeat([]int64{rank}, int(rows.NumRows())), nil)
-		ranks := builder.NewArray()
-		defer ranks.Release()
-		rows = array.NewRecordBatch(frame.Frame{Columns: stagedColumns(f)}.Schema(), append(slices.Clip(rows.Columns()), ranks), rows.NumRows())
-		defer rows.Release()
-	}
-	return conn.Append(l.store.database, l.plan.Namespace, l.stagingName(i), rows)
 }
 
 // mergeRows leaves one staged row for each identity, in the order of their first rows.

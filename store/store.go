@@ -112,6 +112,7 @@ func (c config) settings() [][2]string {
 		{"autoinstall_known_extensions", "false"},
 		{"autoload_known_extensions", "false"},
 		{"checkpoint_threshold", "128MiB"},
+		{"default_block_size", "65536"}, // a quarter of the default, as each table takes a block however small it is
 	}
 	if c.tempDir != "" {
 		settings = append(settings, [2]string{"temp_directory", c.tempDir})

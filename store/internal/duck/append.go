@@ -5,8 +5,8 @@ import (
 	api "github.com/duckdb/duckdb-go-bindings"
 )
 
-// Append adds a batch to a table, column by position, within the open transaction.
-func (c *Conn) Append(catalog, schema, table string, batch arrow.RecordBatch) error {
+// Append adds batches to a table, column by position, within the open transaction.
+func (c *Conn) Append(catalog, schema, table string, batches ...arrow.RecordBatch) error {
 	var appender api.Appender
 	defer api.AppenderDestroy(&appender)
 	checked := func(state api.State) error {
@@ -18,9 +18,11 @@ func (c *Conn) Append(catalog, schema, table string, batch arrow.RecordBatch) er
 	if err := checked(api.AppenderCreateExt(c.handle, catalog, schema, table, &appender)); err != nil {
 		return err
 	}
-	err := c.eachChunk(batch, func(chunk api.DataChunk) error { return checked(api.AppendDataChunk(appender, chunk)) })
-	if err != nil {
-		return err
+	for _, batch := range batches {
+		err := c.eachChunk(batch, func(chunk api.DataChunk) error { return checked(api.AppendDataChunk(appender, chunk)) })
+		if err != nil {
+			return err
+		}
 	}
 	return checked(api.AppenderClose(appender))
 }

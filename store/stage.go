@@ -1,0 +1,56 @@
+package store
+
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/store/internal/duck"
+)
+
+// stage appends a chunk's batches to their staging tables.
+func (l *load) stage(conn *duck.Conn, chunk frame.Chunk) error {
+	byTable := map[string][]arrow.RecordBatch{}
+	for _, batch := range chunk.Batches {
+		i, planned := l.index[batch.Frame]
+		if !planned {
+			return frame.Errorf(frame.ErrUsage, "frame %q is not in the plan", batch.Frame)
+		}
+		if err := l.plan.Frames[i].CheckBatch(batch.Rows); err != nil {
+			return err
+		}
+		table, constants := l.stagingName(i), []int64{}
+		if l.plan.Frames[i].Partial {
+			constants = append(constants, chunk.Rank)
+		}
+		if pool, pooled := l.pools[i]; pooled {
+			table, constants = l.poolName(pool), append(constants, int64(i))
+		}
+		rows := withConstants(batch.Rows, constants)
+		defer rows.Release()
+		byTable[table] = append(byTable[table], rows)
+	}
+	for table, batches := range byTable {
+		if err := conn.Append(l.store.database, l.plan.Namespace, table, batches...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// withConstants adds a column for each number. The caller releases the result.
+func withConstants(rows arrow.RecordBatch, constants []int64) arrow.RecordBatch {
+	fields, columns := rows.Schema().Fields(), slices.Clip(rows.Columns())
+	builder := array.NewInt64Builder(memory.DefaultAllocator)
+	defer builder.Release()
+	for _, n := range constants {
+		builder.AppendValues(slices.Repeat([]int64{n}, int(rows.NumRows())), nil)
+		column := builder.NewArray()
+		defer column.Release()
+		fields, columns = append(fields, arrow.Field{Name: "constant", Type: column.DataType()}), append(columns, column)
+	}
+	return array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, rows.NumRows())
+}
