@@ -58,6 +58,8 @@ linters:
             - { pkg: github.com/graphferry/graphferry/internal/cli, desc: imports point down }
   exclusions:
     presets: [comments, std-error-handling]
+    rules:
+      - { path: store/internal/duck/arrow\.go, text: dupSubExpr } # in the pointer checks that cgo writes
 
 formatters:
   enable: [gofmt, goimports]

@@ -86,8 +86,8 @@ func holds(ctx context.Context, server *testserver.Neo4j, g graph) error {
 	return arrived(int(rows[0][0].(int64)), g.rows(), nil)
 }
 
-func (w writing) ours(name string, g graph, path string, flags ...string) contender {
-	return w.intoNeo4j(g, w.copies(name, g.rows(), path, w.server.URL(), flags...))
+func (w writing) ours(name string, g graph, path string) contender {
+	return w.intoNeo4j(g, w.copies(name, g.rows(), path, w.server.URL()))
 }
 
 func (w writing) againstUnwind(ctx context.Context) error {

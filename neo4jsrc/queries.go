@@ -109,16 +109,16 @@ func (q queries) nodeConditions() []string {
 
 // keepEdges is the Cypher that drops the unwanted among rows of i, a, r and b.
 func (q queries) keepEdges() string {
-	var cypher string
+	var cypher strings.Builder
 	for _, relationshipType := range q.types {
 		if condition, ok := q.Selection.Where[relationshipType]; ok {
-			cypher += fmt.Sprintf(" WITH i, a, r, b WHERE NOT r:%s OR %s", name(relationshipType), enclosed(condition))
+			fmt.Fprintf(&cypher, " WITH i, a, r, b WHERE NOT r:%s OR %s", name(relationshipType), enclosed(condition))
 		}
 	}
 	if allowed := q.allowed(); allowed != nil {
-		cypher += fmt.Sprintf(" WITH i, a, r, b, a AS n WHERE %s WITH i, a, r, b, b AS n WHERE %[1]s", allOf(allowed))
+		fmt.Fprintf(&cypher, " WITH i, a, r, b, a AS n WHERE %s WITH i, a, r, b, b AS n WHERE %[1]s", allOf(allowed))
 	}
-	return cypher
+	return cypher.String()
 }
 
 // fromSources finds the relationships r that leave the nodes whose ids are i. The

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+
+	"github.com/graphferry/graphferry/internal/neo4jfit"
 )
 
 type params = map[string]any
@@ -95,11 +97,8 @@ func (db *DB) first(ctx context.Context, cypher string, with params) (record []a
 	return record, err
 }
 
-// nameEscapes has the backslash, as Cypher reads \u escapes before it sees backticks.
-var nameEscapes = strings.NewReplacer("`", "``", `\`, `\u005C`)
-
 // name quotes a label, type or property.
-func name(text string) string { return "`" + nameEscapes.Replace(text) + "`" }
+var name = neo4jfit.Name
 
 // names quotes several, with a prefix on each and a separator between them.
 func names(texts []string, prefix, separator string) string {

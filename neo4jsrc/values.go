@@ -54,7 +54,7 @@ func fromBolt(v any) (_ any, err error) {
 	case dbtype.Path:
 		return fromPath(v)
 	case *dbtype.InvalidValue:
-		return v.String(), fmt.Errorf("Neo4j's driver cannot read the value: %w", v.Err) //nolint:staticcheck // a name
+		return v.String(), fmt.Errorf("Neo4j's driver cannot read the value: %w", v.Err)
 	}
 	return v, err
 }

@@ -39,7 +39,7 @@ func (s selector) query(pick frame.Pick) string {
 	columns := columnsOf("t", f.ColumnNames())
 	for i, slot := range arrange.Slots(f) {
 		if labels := pick.Hidden[slot.Property]; labels != nil {
-			columns[i] = fmt.Sprintf("CASE WHEN NOT %s THEN %s END AS %s", hasAnyLabel("t", f, labels), columns[i], duck.Name(f.Columns[i].Name))
+			columns[i] = fmt.Sprintf("CASE WHEN NOT %s THEN %s END AS %s", hasAnyLabel(f, labels), columns[i], duck.Name(f.Columns[i].Name))
 		}
 	}
 	return s.rows(append(columns, "t.rowid AS rowid"), f, s.taken(pick))
@@ -57,10 +57,10 @@ func (s selector) rows(columns []string, f frame.Frame, conditions []string) str
 func (s selector) eligible(pick frame.Pick) (conditions []string) {
 	f := pick.Frame
 	if pick.AnyLabel != nil {
-		conditions = append(conditions, hasAnyLabel("t", f, pick.AnyLabel))
+		conditions = append(conditions, hasAnyLabel(f, pick.AnyLabel))
 	}
 	if pick.NoLabel != nil {
-		conditions = append(conditions, "NOT "+hasAnyLabel("t", f, pick.NoLabel))
+		conditions = append(conditions, "NOT "+hasAnyLabel(f, pick.NoLabel))
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.sel.Where)) {
 		condition := "(" + s.sel.Where[name] + "\n)" // the newline ends a comment
@@ -68,7 +68,7 @@ func (s selector) eligible(pick frame.Pick) (conditions []string) {
 		case name == f.Name || name == f.Type:
 			conditions = append(conditions, condition)
 		case f.AnswersTo(name):
-			conditions = append(conditions, fmt.Sprintf("(NOT %s OR %s)", hasAnyLabel("t", f, []string{name}), condition))
+			conditions = append(conditions, fmt.Sprintf("(NOT %s OR %s)", hasAnyLabel(f, []string{name}), condition))
 		}
 	}
 	for _, end := range f.Ends() {

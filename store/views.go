@@ -67,14 +67,14 @@ func viewOf(tag string, frames []frame.Frame) string {
 		queries[i] = "SELECT " + join(all.Columns, ", ", func(j int, c frame.Column) string { return columns[j] + " AS " + duck.Name(c.Name) }) +
 			" FROM " + duck.Name(f.Name) + " t"
 		if f.Kind == frame.Vertex {
-			queries[i] += " WHERE " + hasAnyLabel("t", f, []string{tag})
+			queries[i] += " WHERE " + hasAnyLabel(f, []string{tag})
 		}
 	}
 	return unionAll(queries)
 }
 
-// hasAnyLabel is the condition that a vertex has one of the labels.
-func hasAnyLabel(alias string, f frame.Frame, labels []string) string {
+// hasAnyLabel is the condition that the vertex t has one of the labels.
+func hasAnyLabel(f frame.Frame, labels []string) string {
 	column, varies := f.LabelsColumn()
 	switch {
 	case slices.ContainsFunc(labels, func(label string) bool { return slices.Contains(f.Common, label) }):
@@ -82,5 +82,5 @@ func hasAnyLabel(alias string, f frame.Frame, labels []string) string {
 	case !varies:
 		return "false"
 	}
-	return "list_has_any(" + alias + "." + duck.Name(column.Name) + ", " + textList(labels) + ")"
+	return "list_has_any(t." + duck.Name(column.Name) + ", " + textList(labels) + ")"
 }

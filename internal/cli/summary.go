@@ -97,18 +97,18 @@ func holds(f frame.Frame) string {
 
 func columnLines(f frame.Frame) (texts lines) {
 	for _, c := range f.Columns {
-		text := printable(c.Name) + " " + c.Type.String()
+		facts := []string{c.Name + " " + c.Type.String()}
 		if slices.Contains(f.Key, c.Name) {
-			text += ", key"
+			facts = append(facts, "key")
 		} else if c.Role == frame.Value && slices.Contains(f.Match, c.Property) {
-			text += ", matched on"
+			facts = append(facts, "matched on")
 		}
 		for _, r := range f.References {
 			if at := slices.Index(r.Columns, c.Name); at >= 0 {
-				text += printable(", refers to " + r.Frame + "." + r.To[at])
+				facts = append(facts, "refers to "+r.Frame+"."+r.To[at])
 			}
 		}
-		texts = append(texts, text)
+		texts = append(texts, printable(strings.Join(facts, ", ")))
 	}
 	return texts
 }

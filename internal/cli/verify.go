@@ -85,7 +85,8 @@ func (f *verifyFlags) run(ctx context.Context, sourceText, targetText string) er
 	verdict, err := connector.Verify(ctx, source, target, options...)
 	if err != nil {
 		return err
-	} else if f.json {
+	}
+	if f.json {
 		err = printJSON(verdict)
 	} else {
 		err = printVerdict(os.Stdout, verdict)

@@ -28,7 +28,7 @@ type Rows struct {
 // lists, for $1, $2 and so on; or one [Named].
 func (c *Conn) Query(ctx context.Context, sql string, args ...any) (*Rows, error) {
 	stop := c.interruptWhenDone(ctx)
-	result, err := c.run(ctx, sql, args, api.ExecutePreparedStreaming) //nolint:staticcheck // nothing else streams
+	result, err := c.run(ctx, sql, args, api.ExecutePreparedStreaming)
 	if err != nil {
 		stop()
 		return nil, err
