@@ -11,7 +11,7 @@ PYTHON := "$$(go run ./internal/venv)"
 # The packages that share work between goroutines.
 CONCURRENT := ./connector ./store/... ./neo4jsrc ./odbcsrc/... ./xgtclient ./internal/server/...
 
-.PHONY: help setup build test test-short test-race lint lint-python proto demo bench dist docs
+.PHONY: help setup build test test-short test-race lint lint-python proto demo bench dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)

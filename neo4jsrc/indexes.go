@@ -67,7 +67,7 @@ func (db *DB) ensure(ctx context.Context, wanted []index) error {
 	if len(wanted) == 0 {
 		return nil
 	}
-	for pause := 5 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+	for pause := 20 * time.Millisecond; ; pause = min(pause*5/4, time.Second) {
 		present, err := db.indexes(ctx)
 		online := true
 		for i := 0; i < len(wanted) && err == nil; i++ {
