@@ -57,8 +57,8 @@ func TestSuite(t *testing.T) {
 			}{f, connector.ThroughSpool(f, store.Spool(store.TempDir(t.TempDir())))}
 		},
 		Returns: func(v any) (any, bool) {
-			zoned, isZoned := v.(value.Time)
-			exact := !neo4jfit.Inexact(v) && !unsayable(v) && (!isZoned || !hasSeconds(zoned.ZoneName()))
+			const offsetWithSeconds = "-00:25:21" // a declared loss, alone or in a list
+			exact := !neo4jfit.Inexact(v) && !unsayable(v) && !strings.Contains(value.Text(v), offsetWithSeconds)
 			v, err := neo4jfit.Property(v)
 			return v, exact && err == nil
 		},
