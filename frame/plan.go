@@ -93,8 +93,6 @@ func (p Plan) Check(target Traits, existing ...Frame) error {
 		return Errorf(ErrUnsupported, "%s has no %s mode: it has %v", target.Name, p.Mode, target.Modes)
 	case !target.Graph && (len(p.Indexes) > 0 && !target.Indexes || p.KeepIDs):
 		return Errorf(ErrUnsupported, "--keep-ids is for Neo4j, and --index for Neo4j and the store, not for %s", target.Name)
-	case p.Mode.Merges() && p.Merging() && !target.Merges && !target.Graph:
-		return Errorf(ErrUnsupported, "%s cannot merge a model's rows with its own: use --mode replace, or %s into a store and copy that", target.Name, p.Mode)
 	case p.OnDuplicate != "" && !slices.Contains(DuplicatePolicies, p.OnDuplicate):
 		return Errorf(ErrUsage, "no policy for duplicates named %q: there are %v", p.OnDuplicate, DuplicatePolicies)
 	case p.OnMissing != "" && !slices.Contains(MissingPolicies, p.OnMissing):
