@@ -11,22 +11,23 @@ import (
 	"github.com/graphferry/graphferry/internal/testserver"
 )
 
-func init() { suites["neo4j"] = readNeo4j }
+func init() {
+	suites["neo4j"] = readNeo4j((*bench).againstConnector)
+	suites["batches"] = readNeo4j((*bench).batchSizes)
+	suites["labels"] = readNeo4j((*bench).manyLabels)
+	suites["growth"] = readNeo4j((*bench).tenTimes)
+}
 
-// readNeo4j times copies from Neo4j into a store file.
-func readNeo4j(ctx context.Context, b *bench) error {
-	g := b.people()
-	server, err := b.serve(ctx, g)
-	if err != nil {
-		return err
-	}
-	defer server.Close()
-	for _, race := range []func(context.Context, graph, *testserver.Neo4j) error{b.againstConnector, b.batchSizes, b.manyLabels, b.tenTimes} {
-		if err := race(ctx, g, server); err != nil {
+// readNeo4j makes a suite of a race that copies from Neo4j into a store file.
+func readNeo4j(race func(*bench, context.Context, graph, *testserver.Neo4j) error) func(context.Context, *bench) error {
+	return func(ctx context.Context, b *bench) error {
+		server, err := b.serve(ctx, b.people())
+		if err != nil {
 			return err
 		}
+		defer server.Close()
+		return race(b, ctx, b.people(), server)
 	}
-	return nil
 }
 
 func (b *bench) againstConnector(ctx context.Context, g graph, server *testserver.Neo4j) error {

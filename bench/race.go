@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"math"
 	"slices"
 	"strings"
 
@@ -31,11 +32,35 @@ type result struct {
 	laps []lap
 }
 
-// race warms the servers with an untimed turn each, then has the contenders take
-// turns. It prints each one's time as a ratio to the first one's in the same round.
+// warm runs a contender untimed until it stops getting faster. A JVM that shares two
+// cores with its compiler needs several turns to reach its speed.
+func (c contender) warm(ctx context.Context) error {
+	const turns, enoughSeconds = 6, 40
+	last, total := math.Inf(1), 0.0
+	for range turns {
+		l, err := c.run(ctx)
+		log.Printf("warming up: %s: %.2f s", c.name, l.seconds)
+		if total += l.seconds; err != nil || l.seconds > 0.9*last || total > enoughSeconds {
+			return err
+		}
+		last = l.seconds
+	}
+	return nil
+}
+
+// race warms the servers, then has the contenders take turns. It prints each
+// one's time as a ratio to the first one's in the same round.
 func (b *bench) race(ctx context.Context, title string, contenders ...contender) ([]result, error) {
 	results := make([]result, len(contenders))
-	for round := -1; round < b.rounds; round++ {
+	for _, c := range contenders {
+		if c.slow {
+			continue
+		}
+		if err := c.warm(ctx); err != nil {
+			return nil, fmt.Errorf("%s: %w", c.name, err)
+		}
+	}
+	for round := range b.rounds {
 		for i, c := range contenders {
 			if c.slow && round != 0 {
 				continue
@@ -45,9 +70,7 @@ func (b *bench) race(ctx context.Context, title string, contenders ...contender)
 				return nil, fmt.Errorf("%s: %w", c.name, err)
 			}
 			log.Printf("%s: %s: %.2f s", title, c.name, l.seconds)
-			if results[i].name = c.name; round >= 0 {
-				results[i].laps = append(results[i].laps, l)
-			}
+			results[i] = result{c.name, append(results[i].laps, l)}
 		}
 	}
 	fmt.Printf("\n### %s\n\n| | Seconds | Times the first row | Peak memory |\n|---|---|---|---|\n", title)
