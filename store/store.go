@@ -111,7 +111,7 @@ func (c config) settings() [][2]string {
 		{"threads", fmt.Sprint(max(1, min(int64(runtime.NumCPU()), c.memory/memoryPerThread)))},
 		{"autoinstall_known_extensions", "false"},
 		{"autoload_known_extensions", "false"},
-		{"checkpoint_threshold", "128MiB"},
+		{"checkpoint_threshold", "32MiB"},
 		{"default_block_size", "65536"}, // a quarter of the default, as each table takes a block however small it is
 	}
 	if c.tempDir != "" {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -118,6 +119,7 @@ func (p *progress) handle(event connector.Event) {
 	case connector.Retrying:
 		p.say("Trying again in %s: %v", event.Pause.Round(100*time.Millisecond), event.Err)
 	case connector.Committing:
+		debug.FreeOSMemory() // the batches are done with, and the target's checks are the peak
 		p.mu.Lock()
 		p.moved = time.Time{}
 		p.mu.Unlock()
