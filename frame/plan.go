@@ -74,6 +74,8 @@ type Plan struct {
 	// no key is null or comes twice, and no edge dangles if [Plan.EndsWithin]
 	// holds for its frame. When the load begins, each frame's Rows is exact.
 	Spooled bool `json:"spooled,omitempty"`
+	// Live says that the plan is a stream's, for a [FeedSink].
+	Live bool `json:"live,omitempty"`
 	// Origin is the [Frame.Origin] of the frames, which may be none.
 	Origin string  `json:"origin,omitempty"`
 	Frames []Frame `json:"frames"`
