@@ -1,6 +1,6 @@
 // Package frametest is the suite that every back end passes, and the fixtures that it is made of.
 //
-// A back end joins with one call to [Run].
+// A back end joins with one call to [Run], and one that streams can feed with another to [RunFeed].
 package frametest
 
 import (
@@ -38,7 +38,11 @@ type Source interface {
 
 // Run runs the suite. Each test ends with a check that no Arrow memory or goroutine has leaked.
 func Run(t *testing.T, backend Backend) {
-	for _, test := range slices.Concat(readTests, modeTests, loadTests) {
+	run(t, backend, slices.Concat(readTests, modeTests, loadTests))
+}
+
+func run(t *testing.T, backend Backend, tests []test) {
+	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
 			mem := memory.NewCheckedAllocator(memory.NewGoAllocator())
 			s := &suite{T: t, Backend: backend, mem: mem, source: backend.Open(t, mem)}
