@@ -41,6 +41,12 @@ type risk struct {
 // lossCounts holds counts by their index in the ledger.
 type lossCounts map[int]int64
 
+func (c lossCounts) add(more lossCounts) {
+	for i, count := range more {
+		c[i] += count
+	}
+}
+
 func newLossLedger(target frame.Traits, frames []frame.Frame, allowed []string) *lossLedger {
 	l := &lossLedger{target: target.Name, risks: map[string][]risk{}}
 	if target.Risk == nil {
@@ -118,28 +124,32 @@ func (t *transfer) searchForLosses(ctx context.Context, parts []frame.Part) erro
 	t.progress(Checking{})
 	ledger := newLossLedger(t.target.Traits(), t.plan.Frames, t.allowedLosses)
 	err := t.eachPart(ctx, parts, func(ctx context.Context, part frame.Part) error {
-		return t.retry(ctx, func(func()) error {
-			total := lossCounts{}
-			for chunk, err := range t.source.Read(ctx, t.scan, part, nil) {
-				if err == nil {
-					err = wait(ctx, t.pace, chunk.Rows())
-				}
-				if err != nil {
-					return err
-				}
-				counts, _ := ledger.check(t.forTarget(chunk))
-				for i, count := range counts {
-					total[i] += count
-				}
-			}
-			ledger.add(total)
-			return nil
-		})
+		lost, err := t.lossesIn(ctx, part)
+		ledger.add(lost)
+		return err
 	})
 	if err != nil {
 		return err
 	}
 	return ledger.refusal()
+}
+
+func (t *transfer) lossesIn(ctx context.Context, part frame.Part) (total lossCounts, err error) {
+	err = t.retry(ctx, func(func()) error {
+		total = lossCounts{}
+		for chunk, err := range t.source.Read(ctx, t.scan, part, nil) {
+			if err == nil {
+				err = wait(ctx, t.pace, chunk.Rows())
+			}
+			if err != nil {
+				return err
+			}
+			counts, _ := t.losses.check(t.forTarget(chunk))
+			total.add(counts)
+		}
+		return nil
+	})
+	return total, err
 }
 
 // explainLoss puts the full refusal in the place of errLossFound.

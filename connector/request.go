@@ -1,6 +1,11 @@
 package connector
 
-import "github.com/graphferry/graphferry/frame"
+import (
+	"io"
+	"maps"
+
+	"github.com/graphferry/graphferry/frame"
+)
 
 // Request is what options ask of a transfer, as plain data, for another process to carry out.
 type Request struct {
@@ -34,4 +39,25 @@ func RequestOf(options ...Option) (Request, error) {
 		}
 	}
 	return r, err
+}
+
+// Options asks for the same again. Rejected rows go to rejects.
+func (r Request) Options(rejects io.Writer) []Option {
+	options := []Option{
+		func(s *settings) {
+			s.selection, s.plan = r.Selection, r.Plan
+			maps.Copy(s.frameNames, r.Renames)
+			maps.Copy(s.columnNames, r.ColumnRenames)
+			maps.Copy(s.mappings, r.Mappings)
+		},
+		AllowLoss(r.AllowLoss...), Rejects(rejects, r.MaxRejects),
+		BatchSize(r.BatchSize), Parallel(r.Parallel), MaxRate(r.MaxRate), Retries(r.Retries, DefaultPause),
+	}
+	for table, key := range r.AsVertices {
+		options = append(options, AsVertices(table, key...))
+	}
+	for table, ends := range r.AsEdges {
+		options = append(options, AsEdges(table, ends...))
+	}
+	return options
 }

@@ -76,6 +76,8 @@ type Plan struct {
 	Spooled bool `json:"spooled,omitempty"`
 	// Live says that the plan is a stream's, for a [FeedSink].
 	Live bool `json:"live,omitempty"`
+	// Shared says that several processes write the load, for a [SharedSink].
+	Shared bool `json:"shared,omitempty"`
 	// Origin is the [Frame.Origin] of the frames, which may be none.
 	Origin string  `json:"origin,omitempty"`
 	Frames []Frame `json:"frames"`

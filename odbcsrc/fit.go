@@ -42,6 +42,9 @@ func (db *DB) Fit(ctx context.Context, plan frame.Plan) (frame.Plan, error) {
 	if db.dialect.ReadOnly {
 		return plan, frame.Errorf(frame.ErrUnsupported, "%s cannot be written to through this driver", db.dialect.Title)
 	}
+	if err := db.checkShared(plan); plan.Shared && err != nil {
+		return plan, err
+	}
 	err := db.with(ctx, func(s session) error {
 		c, err := s.catalog(plan.Namespace)
 		if err != nil {

@@ -98,6 +98,7 @@ func (p *publication) publish() (err error) {
 	}
 	steps := []func() error{
 		p.each(p.checkComplete, frame.Vertex, frame.Table, frame.Edge),
+		p.each(p.mergeRows, frame.Vertex, frame.Edge),
 		p.each(p.mergeMentions, frame.Vertex, frame.Edge),
 		p.each(p.rejectBadKeys, frame.Vertex, frame.Table),
 		p.each(p.settleMissingEnds, frame.Edge),

@@ -22,7 +22,7 @@ const sendBytes = 4 << 20
 // Write stages a chunk's rows and moves its cursor, in one transaction.
 func (l *load) Write(ctx context.Context, at frame.Cursor, chunk frame.Chunk) (frame.Cursor, error) {
 	next := at.After(chunk)
-	var fitting frame.Chunk
+	fitting := frame.Chunk{Rank: chunk.Rank}
 	defer func() { fitting.Release() }()
 	for _, batch := range chunk.Batches {
 		t := (&placement{targets: l.targets}).target(batch.Frame)
@@ -58,6 +58,9 @@ func (l *load) stageChunk(s session, at, next frame.Cursor, chunk frame.Chunk) e
 	ordinal, err := l.moveCursor(s, at, next)
 	if err != nil {
 		return err
+	}
+	if l.mergesRows() {
+		ordinal = chunk.Rank
 	}
 	place := ordinal << placeBits
 	for _, counts := range at.Counts {

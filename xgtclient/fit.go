@@ -44,7 +44,15 @@ type change struct {
 }
 
 // arrange works out a plan's change, or refuses it.
-func (c *Client) arrange(plan frame.Plan, existing []remote) (ch change, err error) {
+func (c *Client) arrange(plan frame.Plan, existing []remote) (change, error) {
+	ch, err := c.layOut(plan, existing)
+	if err == nil && plan.Shared {
+		err = checkShared(plan, ch)
+	}
+	return ch, cmp.Or(err, c.checkSafe(plan, ch))
+}
+
+func (c *Client) layOut(plan frame.Plan, existing []remote) (ch change, err error) {
 	if err := plan.Check(c.Traits(), framesOf(existing)...); err != nil {
 		return ch, err
 	}
@@ -76,7 +84,7 @@ func (c *Client) arrange(plan frame.Plan, existing []remote) (ch change, err err
 			return ch, frame.Errorf(frame.ErrConflict, "cannot append into xGT's frame %q, which has no column for %s: use --exclude, --mode replace or --rename", t.Old.Name, frame.Some(gained))
 		}
 	}
-	return ch, c.checkSafe(plan, ch)
+	return ch, nil
 }
 
 // typedLike gives a frame that is in no catalog the types of the loaded one, where xGT holds the two alike.

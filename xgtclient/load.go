@@ -36,13 +36,17 @@ type load struct {
 	ended  bool
 }
 
-// Begin drops the frames that are replaced and creates the new ones. A load cannot be attached to again.
-func (c *Client) Begin(ctx context.Context, plan frame.Plan, reject func(frame.Reject) error) (frame.Load, error) {
+func (c *Client) newLoad(plan frame.Plan, reject func(frame.Reject) error) *load {
 	plan.Namespace = cmp.Or(plan.Namespace, c.config.Namespace)
-	l := &load{
+	return &load{
 		client: c, plan: plan, reject: reject,
 		targets: map[string]*target{}, cursors: map[string]frame.Cursor{}, pending: map[*target]*pending{}, results: frame.Tally{},
 	}
+}
+
+// Begin drops the frames that are replaced and creates the new ones. It attaches to no load.
+func (c *Client) Begin(ctx context.Context, plan frame.Plan, reject func(frame.Reject) error) (frame.Load, error) {
+	l := c.newLoad(plan, reject)
 	if err := l.begin(ctx); err != nil {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 		defer cancel()

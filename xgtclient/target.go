@@ -130,10 +130,14 @@ func (l *load) idShift(ctx context.Context, existing []remote) (shift int64, err
 	return shift, nil
 }
 
-// learnKeys reads the rows of a frame whose key xGT does not check: a table's, an edge's, or what a vertex with an id is matched on.
+// hasUncheckedKey reports whether the frame has a key that xGT does not check: a table's, an edge's, or what a vertex with an id is matched on.
+func (t *target) hasUncheckedKey() bool {
+	return len(t.Identity) > 0 && (t.Result.Kind != frame.Vertex || t.Result.KeyedByID())
+}
+
+// learnKeys reads the rows of a frame that has such a key.
 func (l *load) learnKeys(ctx context.Context, t *target) error {
-	checkedByXGT := t.Result.Kind == frame.Vertex && !t.Result.KeyedByID()
-	if len(t.Identity) == 0 || checkedByXGT || !t.Kept && l.plan.Spooled {
+	if !t.hasUncheckedKey() || !t.Kept && l.plan.Spooled {
 		return nil
 	}
 	t.known, t.moved = map[digest]knownRow{}, map[int64]int64{}

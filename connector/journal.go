@@ -1,0 +1,155 @@
+package connector
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/jsonfile"
+)
+
+// journal keeps what goes with the chunks of one part of a shared transfer, and that no target stores.
+//
+// An entry is on disk before its chunk is written, so none is lost. Each claim has a file, named
+// for the chunk that it starts at, which voids earlier claims' entries from there on. So none counts twice.
+type journal struct {
+	dir string
+	// at is the cursor before the chunk in hand, and pending has that chunk's rejects.
+	at      frame.Cursor
+	pending [][]byte
+
+	file    *os.File
+	encoder *gob.Encoder
+	dirty   bool
+}
+
+type entry struct {
+	Chunk int64
+	// Reject is a line of a rejects file.
+	Reject []byte
+	Lost   lossCounts
+	Keys   []keyBatch
+}
+
+// claimFile is the part of a journal that one claim wrote.
+type claimFile struct{ claim, start int64 }
+
+const claimFormat = "claim-%d-from-%d"
+
+func (c claimFile) name() string { return fmt.Sprintf(claimFormat, c.claim, c.start) }
+
+// open starts a claim's file. Rejects are handed over once for all tries of a chunk, so those move along.
+func (j *journal) open(at frame.Cursor) (err error) {
+	again := j.pending
+	if at.Chunks != j.at.Chunks {
+		again = nil
+	}
+	j.close()
+	j.advance(at)
+	if err := os.MkdirAll(j.dir, jsonfile.FolderMode); err != nil {
+		return err
+	}
+	if j.file, err = os.OpenFile(filepath.Join(j.dir, claimFile{at.Claim, at.Chunks}.name()), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, jsonfile.FileMode); err != nil {
+		return err
+	}
+	j.encoder, j.dirty = gob.NewEncoder(j.file), true
+	for i := 0; i < len(again) && err == nil; i++ {
+		_, err = j.Write(again[i])
+	}
+	return err
+}
+
+func (j *journal) advance(next frame.Cursor) { j.at, j.pending = next, nil }
+
+// Write takes the line of one rejected row.
+func (j *journal) Write(line []byte) (int, error) {
+	if j.at.Part != "" { // a whole load's rejects, which may be many, are not tried again
+		j.pending = append(j.pending, bytes.Clone(line))
+	}
+	return len(line), j.add(entry{Reject: line})
+}
+
+func (j *journal) add(e entry) error {
+	e.Chunk, j.dirty = j.at.Chunks, true
+	return j.encoder.Encode(e)
+}
+
+func (j *journal) sync() error {
+	if !j.dirty {
+		return nil
+	}
+	j.dirty = false
+	return j.file.Sync()
+}
+
+func (j *journal) close() {
+	if j.file != nil {
+		_ = j.file.Close() // all that counts was synced
+	}
+}
+
+// superseded reports whether another process has claimed the part since this one did.
+func (j *journal) superseded() bool {
+	claims, _ := claimsIn(j.dir)
+	return j.file != nil && len(claims) > 0 && claims[len(claims)-1].claim > j.at.Claim
+}
+
+func claimsIn(dir string) (claims []claimFile, err error) {
+	files, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, file := range files {
+		var c claimFile
+		if _, other := fmt.Sscanf(file.Name(), claimFormat, &c.claim, &c.start); other == nil {
+			claims = append(claims, c)
+		}
+	}
+	slices.SortFunc(claims, func(a, b claimFile) int { return cmp.Compare(a.claim, b.claim) })
+	return claims, err
+}
+
+// entriesOf reads the entries of the chunks that were stored, and of any that the last claim had in hand.
+func entriesOf(dir string) iter.Seq2[entry, error] {
+	return frame.Stream(func(emit func(entry) error) error {
+		claims, err := claimsIn(dir)
+		for i := 0; i < len(claims) && err == nil; i++ {
+			end := int64(math.MaxInt64)
+			if i+1 < len(claims) {
+				end = claims[i+1].start
+			}
+			err = readEntries(filepath.Join(dir, claims[i].name()), end, emit)
+		}
+		return err
+	})
+}
+
+func readEntries(path string, end int64, emit func(entry) error) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	for decoder := gob.NewDecoder(file); ; {
+		var e entry
+		switch err := decoder.Decode(&e); {
+		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), err == nil && e.Chunk >= end: // half an entry is of a chunk that was never written
+			return nil
+		case err != nil:
+			return fmt.Errorf("%s is damaged: %w", path, err)
+		}
+		if err := emit(e); err != nil {
+			return err
+		}
+	}
+}

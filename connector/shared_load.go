@@ -1,0 +1,206 @@
+package connector
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/jsonfile"
+)
+
+// The journals of the rows that a target rejects when it has all of a stage.
+var sealDirs = [2]string{"seal", "commit"}
+
+// whole takes a step that concerns the whole load.
+func (s *Shared) whole(ctx context.Context, step func(*transfer, *sharedPlan) error) error {
+	return s.alone(ctx, func() error {
+		t, saved, err := s.prepared()
+		if err != nil {
+			return err
+		}
+		return step(t, saved)
+	})
+}
+
+// eachFile reads the file of a name that each part has left, if it has.
+func eachFile[T any](folder string, outline Outline, name string, use func(T)) error {
+	for number := range outline.Parts[0] + outline.Parts[1] {
+		v, _, err := jsonfile.Read[T](filepath.Join(partDir(folder, number), name))
+		if err != nil {
+			return err
+		}
+		use(v)
+	}
+	return nil
+}
+
+// Begin refuses the losses that CheckPart has found, or else starts the load.
+func (s *Shared) Begin(ctx context.Context) error {
+	return s.whole(ctx, func(t *transfer, saved *sharedPlan) error {
+		if t.losses.anyForbidden() {
+			if err := errors.Join(eachFile(s.folder, saved.Outline, checkedFile, t.losses.add), t.losses.refusal()); err != nil {
+				return err
+			}
+		}
+		if isThere(s.path(begunFile)) {
+			return nil
+		}
+		err := t.retry(ctx, func(func()) (err error) {
+			t.load, err = s.target.Begin(ctx, t.plan, t.rejects.add)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return errors.Join(jsonfile.Write(s.path(begunFile), true), t.load.Close())
+	})
+}
+
+// Seal says that the vertices and tables are written. Rejected counts the rows that were set aside so far.
+func (s *Shared) Seal(ctx context.Context, rejected int64) error {
+	return s.whole(ctx, func(t *transfer, saved *sharedPlan) error {
+		return s.sealing(ctx, t, saved, frame.Vertex.Stage(), rejected, func() error { return nil })
+	})
+}
+
+// sealing seals a stage, and then does more with the load.
+func (s *Shared) sealing(ctx context.Context, t *transfer, saved *sharedPlan, stage int, rejected int64, then func() error) (err error) {
+	log := &journal{dir: s.path(partsDir, sealDirs[stage])}
+	t.rejects.out, t.rejects.count = log, rejected
+	if t.load, err = s.join(ctx, t, func(r frame.Reject) error { return errors.Join(t.rejects.add(r), log.sync()) }); err != nil {
+		if errors.Is(err, frame.ErrConflict) && stage == frame.Edge.Stage() && isThere(log.dir) {
+			err = fmt.Errorf("the commit was cut short, and may have gone through, so run verify before you copy again: %w", err)
+		}
+		return err
+	}
+	defer t.load.Close()
+	if t.report.SourceChanged, err = s.noticeChange(ctx, t, saved); err != nil {
+		return err
+	}
+	if err := log.open(frame.Cursor{}); err != nil { // in the place of any earlier try's, which was rolled back
+		return err
+	}
+	defer log.close()
+	if err := t.load.Seal(ctx, stage); err != nil {
+		return err
+	}
+	return then()
+}
+
+// Commit publishes the load, once every part is copied.
+func (s *Shared) Commit(ctx context.Context) (report Report, err error) {
+	err = s.whole(ctx, func(t *transfer, saved *sharedPlan) error {
+		var done bool
+		if report, done, err = s.Report(); done || err != nil {
+			return err
+		}
+		counts, err := s.sumParts(t, saved.Outline)
+		if err != nil {
+			return err
+		}
+		if saved.CheckKeys {
+			if err := s.checkKeys(ctx, t, saved.Outline); err != nil {
+				return err
+			}
+		}
+		return s.sealing(ctx, t, saved, frame.Edge.Stage(), rejectedIn(counts), func() error {
+			outcome, err := t.load.Commit(ctx)
+			if err != nil {
+				return err
+			}
+			if !s.target.Traits().Positions {
+				outcome.Counts = counts
+			}
+			if report, err = t.finish(outcome, time.Since(saved.Started)); err != nil {
+				return err
+			}
+			return jsonfile.Write(s.path(reportFile), report)
+		})
+	})
+	return report, err
+}
+
+// sumParts adds up what the parts did, and refuses to go on without one.
+func (s *Shared) sumParts(t *transfer, outline Outline) (frame.Tally, error) {
+	counts, missing := frame.Tally{}, 0
+	err := eachFile(s.folder, outline, copiedFile, func(part *copiedPart) {
+		if part == nil {
+			missing++
+			return
+		}
+		for name, c := range part.Counts {
+			counts.Add(name, c)
+		}
+		t.losses.add(part.Lost)
+		t.report.Retries += part.Headway.Retries
+	})
+	if err == nil && missing > 0 { // or a network disk does not show them yet
+		err = frame.Errorf(frame.ErrUnavailable, "%d parts are not copied", missing)
+	}
+	return counts, err
+}
+
+// Report is that of the commit, once there was one.
+func (s *Shared) Report() (report Report, committed bool, err error) {
+	return jsonfile.Read[Report](s.path(reportFile))
+}
+
+// Leave ends a transfer that has failed, and adds to the cause what stands in the target. If it is to
+// keep the load, and another run with [Resume] could finish that, the error is an [ErrResumable].
+func (s *Shared) Leave(ctx context.Context, cause error, keep bool) error {
+	if !isThere(s.path(begunFile)) || isThere(s.path(reportFile)) {
+		return cause
+	}
+	err := s.whole(ctx, func(t *transfer, _ *sharedPlan) (err error) {
+		if t.load, err = s.join(ctx, t, t.rejects.add); err == nil {
+			t.resumable, t.plan.Memo = keep, []byte(s.folder) // which has all that a memo would
+			cause = t.leave(ctx, cause)
+		}
+		return err
+	})
+	target := s.target.Traits()
+	switch {
+	case err == nil, errors.Is(err, frame.ErrConflict) && target.Atomic:
+		return cause
+	case errors.Is(err, frame.ErrConflict) || !target.Positions:
+		return fmt.Errorf("%w\nWhat was written so far stays in %s", cause, target.Name)
+	}
+	return frame.Errorf(ErrResumable, "%w\nThe unfinished load stays in %s: %s", cause, target.Name, err.Error())
+}
+
+// SharedRejects writes each row that the shared transfer in a folder has rejected, once, as [Rejects] would.
+func SharedRejects(folder string, w io.Writer) error {
+	saved, err := readSharedPlan(folder)
+	if saved == nil {
+		return err
+	}
+	var dirs []string
+	for number := range saved.Outline.Parts[0] + saved.Outline.Parts[1] {
+		// A journal may be long with keys.
+		if part, copied, _ := jsonfile.Read[copiedPart](filepath.Join(partDir(folder, number), copiedFile)); !copied || part.Headway.Rejected > 0 {
+			dirs = append(dirs, partDir(folder, number))
+		}
+	}
+	for _, name := range sealDirs {
+		dirs = append(dirs, filepath.Join(folder, partsDir, name))
+	}
+	for _, dir := range dirs {
+		for e, err := range entriesOf(dir) {
+			if err == nil && e.Reject != nil {
+				_, err = w.Write(e.Reject)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// ForgetParts removes all but the plan and the report from the folder of a shared transfer that has ended. Its rejects go too.
+func ForgetParts(folder string) error { return os.RemoveAll(filepath.Join(folder, partsDir)) }
