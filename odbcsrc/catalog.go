@@ -16,11 +16,12 @@ const (
 	catalogTable  = "graphferry_frames"
 	catalogFormat = "1"
 	loadPrefix    = "graphferry_load_"
+	feedPrefix    = "graphferry_feed_"
 )
 
 func isInternal(name string) bool {
 	name = strings.ToLower(name)
-	return name == catalogTable || strings.HasPrefix(name, loadPrefix)
+	return name == catalogTable || strings.HasPrefix(name, loadPrefix) || strings.HasPrefix(name, feedPrefix)
 }
 
 // catalog is what a schema holds.

@@ -1,7 +1,6 @@
 package odbcsrc
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -13,8 +12,8 @@ import (
 	"github.com/graphferry/graphferry/frame"
 )
 
-// A load's cursor table has a row for each part, and one for its head. A part's ordinal
-// sets its rows' places apart from those of other parts. The head's counts the parts.
+// The cursor table of a load or a feed has a row for each part, and one for its head.
+// A part's ordinal sets its rows' places apart from those of other parts. The head's counts the parts.
 const (
 	cursorsTable = "cursors"
 	headPart     = "head"
@@ -28,74 +27,78 @@ var cursorColumns = []string{"part", "ordinal", "claim", "chunks", "touched", "s
 func partKey(part string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(part))) }
 
 // cursorSQL fills a template with the cursor table, and then its columns in their order.
-func (l *load) cursorSQL(template string) string {
-	names := slices.Concat([]string{l.own(cursorsTable)}, l.qualified("", cursorColumns))
+func (o ownTables) cursorSQL(template string) string {
+	names := slices.Concat([]string{o.own(cursorsTable)}, o.qualified("", cursorColumns))
 	return fmt.Sprintf(template, mapped(names, func(name string) any { return name })...)
 }
 
-func (l *load) insertCursor(s session, key string, ordinal int64, state string) error {
-	return s.exec(l.cursorSQL("INSERT INTO %[1]s (%[2]s, %[3]s, %[4]s, %[5]s, %[6]s, %[7]s) VALUES (?, ?, 0, 0, ?, ?)"), key, ordinal, time.Now().Unix(), state)
+// createCursors writes the statement that makes the cursor table, of some kind.
+func (o ownTables) createCursors(kind string) string {
+	d, integer, text := o.dialect, o.dialect.ColumnType(frame.Int.Type(), 0), frame.Text.Type()
+	return o.createTable(kind, o.own(cursorsTable), cursorColumns, []string{d.ColumnType(text, 4), integer, integer, integer, integer, d.ColumnType(text, 0)}, cursorColumns[:1])
+}
+
+func (o ownTables) insertCursor(s session, key string, ordinal int64, state string) error {
+	return s.exec(o.cursorSQL("INSERT INTO %[1]s (%[2]s, %[3]s, %[4]s, %[5]s, %[6]s, %[7]s) VALUES (?, ?, 0, 0, ?, ?)"), key, ordinal, time.Now().Unix(), state)
+}
+
+// storeHead writes the head, in the place of any that is there.
+func (o ownTables) storeHead(s session, state string) error {
+	if err := s.exec(o.cursorSQL("DELETE FROM %[1]s WHERE %[2]s = ?"), headPart); err != nil {
+		return err
+	}
+	return o.insertCursor(s, headPart, 0, state)
 }
 
 // readHead returns nil if the load does not exist. Touched is when it was last used.
-func (l *load) readHead(s session, c *catalog) (stored *head, touched time.Time, err error) {
-	if !slices.Contains(c.internal, l.prefix+cursorsTable) {
+func (o ownTables) readHead(s session, c *catalog) (stored *head, touched time.Time, err error) {
+	if !slices.Contains(c.internal, o.prefix+cursorsTable) {
 		return nil, touched, nil
 	}
-	state, err := s.one(l.cursorSQL("SELECT %[7]s FROM %[1]s WHERE %[2]s = ?"), headPart)
+	state, err := s.one(o.cursorSQL("SELECT %[7]s FROM %[1]s WHERE %[2]s = ?"), headPart)
 	if err != nil || state == "" {
 		return nil, touched, err
 	}
-	seconds, err := s.number(l.cursorSQL("SELECT MAX(%[6]s) FROM %[1]s"))
+	seconds, err := s.number(o.cursorSQL("SELECT MAX(%[6]s) FROM %[1]s"))
 	if err == nil {
 		err = json.Unmarshal([]byte(state), &stored)
 	}
 	return stored, time.Unix(seconds, 0), err
 }
 
-func (l *load) touch(s session, seconds int64) error {
-	return s.exec(l.cursorSQL("UPDATE %[1]s SET %[6]s = ?"), seconds)
+func (o ownTables) touch(s session, seconds int64) error {
+	return s.exec(o.cursorSQL("UPDATE %[1]s SET %[6]s = ?"), seconds)
 }
 
 var errGone = frame.Errorf(frame.ErrConflict, "the load has been published or discarded, or the database has crashed and lost it")
 
 // lock takes the head for the rest of a transaction, and counts one more part there.
-func (l *load) lock(s session) (parts int64, err error) {
-	changed, err := s.conn.Exec(s.ctx, l.cursorSQL("UPDATE %[1]s SET %[3]s = %[3]s + 1 WHERE %[2]s = ?"), headPart)
-	if err == nil && changed == 0 || errors.Is(classify(l.dialect, err), frame.ErrNotFound) {
+func (o ownTables) lock(s session) (parts int64, err error) {
+	changed, err := s.conn.Exec(s.ctx, o.cursorSQL("UPDATE %[1]s SET %[3]s = %[3]s + 1 WHERE %[2]s = ?"), headPart)
+	if err == nil && changed == 0 || errors.Is(classify(o.dialect, err), frame.ErrNotFound) {
 		return 0, errGone
 	} else if err != nil {
 		return 0, err
 	}
-	return s.number(l.cursorSQL("SELECT %[3]s FROM %[1]s WHERE %[2]s = ?"), headPart)
+	return s.number(o.cursorSQL("SELECT %[3]s FROM %[1]s WHERE %[2]s = ?"), headPart)
 }
 
-func (l *load) Claim(ctx context.Context, part frame.Part) (claimed frame.Cursor, err error) {
-	err = l.write(ctx, func(s session) error {
-		return s.transact(func() error {
-			claimed, err = l.claim(s, part.ID)
-			return err
-		}, s.conn.Commit)
-	})
-	return claimed, err
-}
-
-func (l *load) claim(s session, part string) (frame.Cursor, error) {
+func (o ownTables) claim(s session, part string) (frame.Cursor, error) {
 	at, key := frame.Cursor{Part: part}, partKey(part)
-	ordinal, err := l.lock(s)
+	ordinal, err := o.lock(s)
 	if err != nil {
 		return at, err
 	}
 	// The claim goes up before the cursor is read, so a write that is under way either shows or fails.
-	known, err := s.conn.Exec(s.ctx, l.cursorSQL("UPDATE %[1]s SET %[4]s = %[4]s + 1 WHERE %[2]s = ?"), key)
+	known, err := s.conn.Exec(s.ctx, o.cursorSQL("UPDATE %[1]s SET %[4]s = %[4]s + 1 WHERE %[2]s = ?"), key)
 	if err != nil {
 		return at, err
 	}
 	if known == 0 {
 		state, _ := json.Marshal(at) // plain data always encodes
-		return at, l.insertCursor(s, key, ordinal, string(state))
+		return at, o.insertCursor(s, key, ordinal, string(state))
 	}
-	rows, err := s.rows(l.cursorSQL("SELECT %[4]s, %[7]s FROM %[1]s WHERE %[2]s = ?"), key)
+	rows, err := s.rows(o.cursorSQL("SELECT %[4]s, %[7]s FROM %[1]s WHERE %[2]s = ?"), key)
 	if err == nil {
 		err = json.Unmarshal([]byte(rows[0][1]), &at)
 	}
@@ -105,29 +108,30 @@ func (l *load) claim(s session, part string) (frame.Cursor, error) {
 	return at, err
 }
 
-// moveCursor stores a part's next cursor, unless the stored one is no longer from. It returns the part's ordinal.
-func (l *load) moveCursor(s session, from, to frame.Cursor) (ordinal int64, err error) {
+// moveCursor stores a part's next cursor, unless the stored one is no longer from.
+func (o ownTables) moveCursor(s session, from, to frame.Cursor) error {
 	state, err := json.Marshal(to)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	key := partKey(from.Part)
-	moved, err := s.conn.Exec(s.ctx, l.cursorSQL("UPDATE %[1]s SET %[5]s = ?, %[6]s = ?, %[7]s = ? WHERE %[2]s = ? AND %[4]s = ? AND %[5]s = ?"),
-		to.Chunks, time.Now().Unix(), string(state), key, from.Claim, from.Chunks)
-	if err == nil && moved == 0 || errors.Is(classify(l.dialect, err), frame.ErrNotFound) {
-		return 0, frame.Errorf(frame.ErrConflict, "part %s was taken over by another writer, or its load has ended", from.Part)
-	} else if err != nil {
-		return 0, err
+	moved, err := s.conn.Exec(s.ctx, o.cursorSQL("UPDATE %[1]s SET %[5]s = ?, %[6]s = ?, %[7]s = ? WHERE %[2]s = ? AND %[4]s = ? AND %[5]s = ?"),
+		to.Chunks, time.Now().Unix(), string(state), partKey(from.Part), from.Claim, from.Chunks)
+	if err == nil && moved == 0 || errors.Is(classify(o.dialect, err), frame.ErrNotFound) {
+		return frame.Errorf(frame.ErrConflict, "part %s was taken over by another writer, or its load or stream has ended", from.Part)
 	}
-	return s.number(l.cursorSQL("SELECT %[3]s FROM %[1]s WHERE %[2]s = ?"), key)
+	return err
+}
+
+func (o ownTables) ordinal(s session, part string) (int64, error) {
+	return s.number(o.cursorSQL("SELECT %[3]s FROM %[1]s WHERE %[2]s = ?"), partKey(part))
 }
 
 // tally fences off every writer, and adds up the counts of their cursors.
-func (l *load) tally(s session) (frame.Tally, error) {
-	if err := s.exec(l.cursorSQL("UPDATE %[1]s SET %[4]s = %[4]s + 1")); err != nil {
+func (o ownTables) tally(s session) (frame.Tally, error) {
+	if err := s.exec(o.cursorSQL("UPDATE %[1]s SET %[4]s = %[4]s + 1")); err != nil {
 		return nil, err
 	}
-	rows, err := s.rows(l.cursorSQL("SELECT %[7]s FROM %[1]s WHERE %[2]s <> ?"), headPart)
+	rows, err := s.rows(o.cursorSQL("SELECT %[7]s FROM %[1]s WHERE %[2]s <> ?"), headPart)
 	tally := frame.Tally{}
 	for _, state := range rows.Column(0) {
 		var at frame.Cursor

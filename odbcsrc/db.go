@@ -162,6 +162,15 @@ func (db *DB) release(conn *odbc.Conn, err error) {
 	}
 }
 
+// alone waits for this process's other writers, where there can be but one. It returns what lets the next one in.
+func (db *DB) alone() (done func()) {
+	if !db.dialect.OneWriter {
+		return func() {}
+	}
+	db.writing.Lock()
+	return db.writing.Unlock
+}
+
 // with does work on a connection of its own.
 func (db *DB) with(ctx context.Context, work func(session) error) error {
 	conn, err := db.acquire(ctx)

@@ -11,9 +11,14 @@ import (
 	"github.com/graphferry/graphferry/odbcsrc/internal/odbc"
 )
 
+func fromDriver(err error) bool {
+	_, is := errors.AsType[*odbc.Error](err)
+	return is
+}
+
 // inTable says where a driver's error happened.
 func inTable(name string, err error) error {
-	if _, fromDriver := errors.AsType[*odbc.Error](err); fromDriver {
+	if fromDriver(err) {
 		return fmt.Errorf("table %q: %w", name, err)
 	}
 	return err
@@ -39,10 +44,7 @@ func (p *publication) index(t *target) error {
 		}
 		parts := mapped(key, func(name string) string {
 			c := t.staged[slices.Index(stagedNames(len(t.staged)), name)]
-			if d.LongIndexPart != "" && d.KeyTypes[c.stored.Base] != "" {
-				return fmt.Sprintf(d.LongIndexPart, d.Quote(name))
-			}
-			return d.Quote(name)
+			return d.IndexPart(d.Declared(name, c.declared, false))
 		})
 		name := d.Quote(fmt.Sprint(p.load.prefix, "index", t.index, "_", i))
 		// An earlier try may have made it.
@@ -66,10 +68,19 @@ func (p *publication) joinColumns(t *target) (names []string) {
 
 // identity is the target's, or for an upsert of edges that have no key, their ends.
 func (p *publication) identity(t *target) []int {
-	if len(t.Identity) == 0 && p.plan.Mode == frame.Upsert && t.Kept {
+	if len(t.Identity) == 0 && t.mode == frame.Upsert && t.Kept {
 		return t.Find(t.Loaded.Source.Columns, t.Loaded.Target.Columns)
 	}
 	return t.Identity
+}
+
+func (p *publication) makeCatalog() error {
+	c := p.placement.catalog
+	if !p.needsCatalog() || slices.Contains(c.internal, catalogTable) {
+		return nil
+	}
+	c.internal = append(c.internal, catalogTable)
+	return inTable(catalogTable, p.exec(p.createCatalog(p.plan.Namespace)))
 }
 
 // makeTables makes the catalog and the new tables, and gives the others the columns that they gain.
@@ -81,16 +92,13 @@ func (p *publication) makeTables() error {
 		}
 		return err
 	}
-	internal := p.placement.catalog.internal
-	if p.needsCatalog() && !slices.Contains(internal, catalogTable) {
-		if err := p.exec(p.createCatalog(p.plan.Namespace)); err != nil {
-			return inTable(catalogTable, err)
-		}
+	if err := p.makeCatalog(); err != nil {
+		return err
 	}
 	return p.each(func(t *target) error {
 		f, name := t.Result, p.destination(t)
 		if t.table == nil {
-			if slices.Contains(internal, fmt.Sprint(p.load.prefix, "new", t.index)) {
+			if slices.Contains(p.placement.catalog.internal, fmt.Sprint(p.load.prefix, "new", t.index)) {
 				if err := p.exec("DROP TABLE " + name); err != nil { // an earlier try made it
 					return err
 				}

@@ -35,8 +35,8 @@ func (p *publication) dangling(vertices string, columns []string) string {
 		joins += fmt.Sprintf("LEFT JOIN %s %s ON %s ", table, alias, and(pairs("%s = %s", key, p.cols("s", columns))))
 		absent = append(absent, key[0]+" IS NULL")
 	}
-	v := p.target(vertices)
-	if v != nil {
+	v := p.targets.named(vertices)
+	if v != nil && !p.plan.Live { // a feed has placed its vertices by now
 		look(p.staged(v), "v", p.cols("v", v.stagedOf(v.Loaded.Key)))
 	}
 	switch old, _ := frame.Find(p.placement.catalog.frames, vertices); {
@@ -89,7 +89,7 @@ func (p *publication) createEnds(edges *target, vertices string, columns []strin
 	table, names, values := p.final(vertices), slices.Clone(f.Key), ends
 	counts := frame.Counts{Produced: created, Written: created}
 	labels, varies := f.LabelsColumn()
-	if v := p.target(vertices); v != nil {
+	if v := p.targets.named(vertices); v != nil {
 		// Their places are their edges', moved past all that are in use.
 		used, err := p.number("SELECT MAX(" + p.dialect.Quote(placeColumn) + ") FROM " + p.staged(v))
 		if err != nil {

@@ -107,16 +107,9 @@ type placement struct {
 	catalog *catalog
 	change  arrange.Change
 	// targets are in the order in which foreign keys let them be filled.
-	targets []*target
+	targets targets
 	// dropped are the tables that go, or make way for new ones.
 	dropped []string
-}
-
-func (p *placement) target(name string) *target {
-	if i := slices.IndexFunc(p.targets, func(t *target) bool { return t.Loaded.Name == name }); i >= 0 {
-		return p.targets[i]
-	}
-	return nil
 }
 
 // arrange works out where a fitted plan's frames go, or refuses it. It runs again
@@ -153,9 +146,12 @@ func (s session) arrange(plan frame.Plan, c *catalog) (*placement, error) {
 		}
 		p.targets = append(p.targets, t)
 	}
-	p.dropped = slices.DeleteFunc(slices.Clone(change.Dropped), func(name string) bool { return p.target(name) != nil && p.target(name).refilled })
+	p.dropped = slices.DeleteFunc(slices.Clone(change.Dropped), func(name string) bool { return p.targets.named(name) != nil && p.targets.named(name).refilled })
 	p.targets = parentsFirst(p.targets, func(t *target) string { return t.Loaded.Name }, c)
 	p.dropped = parentsFirst(p.dropped, func(name string) string { return name }, c)
+	if plan.Live {
+		return p, s.checkFeedable(p)
+	}
 	return p, s.checkReplaceable(p)
 }
 
@@ -163,7 +159,7 @@ func (s session) arrange(plan frame.Plan, c *catalog) (*placement, error) {
 func (s session) checkReplaceable(p *placement) error {
 	for _, name := range p.change.Dropped {
 		dropped := slices.Contains(p.dropped, name)
-		if dropped && p.target(name) != nil && !s.dialect.AtomicDDL && s.dialect.Rename == "" {
+		if dropped && p.targets.named(name) != nil && !s.dialect.AtomicDDL && s.dialect.Rename == "" {
 			return frame.Errorf(frame.ErrUnsupported, "table %q has other columns, and %s has no safe way to swap it: drop it first", name, s.dialect.Title)
 		}
 		referrers, err := s.referrers(*p.catalog.table(name))

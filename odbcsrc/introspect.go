@@ -54,6 +54,8 @@ const (
 	atColumn, atKeyPlace                 = 3, 4
 	// In SQLForeignKeys, those are of the table that is referred to.
 	atReferrer, atReferringColumn, atReferencePlace, atReferenceName = 4, 7, 8, 11
+	// These are SQLStatistics'.
+	atIndex, atIndexPlace, atIndexColumn = 5, 7, 8
 )
 
 // odbcScope gives a schema's name as ODBC's catalog functions take it.
@@ -222,6 +224,18 @@ func (s session) foreignKeys(t table) (references []frame.Reference, err error) 
 	place := func(r frame.Reference) int { return slices.Index(t.columnNames(), r.Columns[0]) }
 	slices.SortStableFunc(references, func(a, b frame.Reference) int { return place(a) - place(b) })
 	return references, err
+}
+
+// indexes lists the columns of each of a table's indexes, by its name.
+func (s session) indexes(schema, table string) (map[string][]string, error) {
+	catalog, schema := s.odbcScope(schema)
+	rows, err := s.optional(s.conn.Indexes(s.ctx, catalog, schema, table))
+	slices.SortStableFunc(rows, byNumber(atIndexPlace))
+	indexes := map[string][]string{}
+	for _, row := range rows {
+		indexes[row[atIndex]] = append(indexes[row[atIndex]], row[atIndexColumn])
+	}
+	return indexes, err
 }
 
 // relativeName is what a table is called from within a schema.

@@ -30,7 +30,7 @@ func (p *publication) rejectBadKeys(t *target) error {
 	if len(t.Identity) == 0 {
 		return nil
 	}
-	if p.plan.Mode.Merges() && len(t.Matched) > 0 {
+	if t.mode.Merges() && len(t.Matched) > 0 {
 		if err := p.rejectRows(t, "WHERE NOT ("+p.identified(t, "s")+")", fmt.Sprintf("it has no %q to be matched on", f.Match)); err != nil {
 			return err
 		}
@@ -38,12 +38,12 @@ func (p *publication) rejectBadKeys(t *target) error {
 	if err := p.checkUnambiguous(t); err != nil {
 		return err
 	}
-	if p.plan.Mode == frame.Append && t.Kept {
+	if t.mode == frame.Append && t.Kept {
 		if err := p.rejectDuplicates(t, p.known(t), p.present, "t", "its key is in the table already"); err != nil {
 			return err
 		}
 	}
-	if f.KeyIsSound() && len(t.Matched) == 0 {
+	if f.KeyIsSound() && len(t.Matched) == 0 || f.Partial && p.plan.Live {
 		return nil
 	}
 	return p.rejectDuplicates(t, p.repeatedIdentity(t), p.incoming, "f", "its key came twice")
@@ -87,11 +87,11 @@ func (p *publication) repeated(t *target, key []string, matched [][]int) string 
 
 // checkUnambiguous refuses to match on columns that several of the table's rows share.
 func (p *publication) checkUnambiguous(t *target) error {
-	if !t.Kept || p.plan.Mode == frame.Append && !t.Loaded.KeyedByID() {
+	if !t.Kept || t.mode == frame.Append && !t.Loaded.KeyedByID() {
 		return nil
 	}
 	names := mapped(t.Identity, func(place int) string { return t.Result.Columns[place].Name })
-	if key := t.table.key; len(key) > 0 && !p.dialect.LooseKeys && !slices.ContainsFunc(key, func(name string) bool { return !slices.Contains(names, name) }) {
+	if key := t.table.key; len(key) > 0 && !p.dialect.LooseKeys && within(key, names) {
 		return nil
 	}
 	place := p.col("s", placeColumn)

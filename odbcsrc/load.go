@@ -2,12 +2,10 @@ package odbcsrc
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,31 +21,24 @@ const abandonedAfter = 24 * time.Hour
 // load writes chunks to staging tables, one a frame, until Commit publishes them.
 // All that it knows is in its own tables, so any process can take it up.
 type load struct {
-	*DB
-	plan   frame.Plan
-	reject func(frame.Reject) error
-	// prefix starts the names of its tables.
-	prefix  string
-	targets []*target
+	ownTables
+	plan    frame.Plan
+	reject  func(frame.Reject) error
+	targets targets
 	ended   atomic.Bool
 	// logged has, by part, the number of the last chunk whose rejects were handed over.
 	logged sync.Map
 }
 
-// head is what a load's cursor table says of the load itself.
+// head is what a cursor table says of its load or feed.
 type head struct {
 	Plan frame.Plan `json:"plan"`
 	// Staged has the types of each staging table's columns.
-	Staged [][]string `json:"staged"`
+	Staged [][]string `json:"staged,omitempty"`
 }
 
 func (db *DB) newLoad(plan frame.Plan) *load {
-	return &load{DB: db, plan: plan, prefix: fmt.Sprintf("%s%.6x_", loadPrefix, sha256.Sum256([]byte(plan.ID)))}
-}
-
-// own is the quoted name of one of the load's tables: a frame's by its index, or one with a purpose of its own.
-func (l *load) own(suffix any) string {
-	return l.dialect.Quote(l.plan.Namespace, fmt.Sprint(l.prefix, suffix))
+	return &load{ownTables: db.tablesFor(loadPrefix, plan.Namespace, plan.ID), plan: plan}
 }
 
 func (l *load) head(targets []*target) head {
@@ -68,7 +59,7 @@ func (db *DB) Begin(ctx context.Context, plan frame.Plan, reject func(frame.Reje
 		if err != nil {
 			return err
 		}
-		l.plan.Namespace = c.schema
+		l.plan.Namespace, l.in = c.schema, c.schema
 		p, err := s.arrange(l.plan, c)
 		if err != nil {
 			return err
@@ -102,10 +93,7 @@ func (l *load) write(ctx context.Context, work func(session) error) error {
 	if l.ended.Load() {
 		return frame.Errorf(frame.ErrUsage, "the load has ended")
 	}
-	if l.dialect.OneWriter {
-		l.writing.Lock()
-		defer l.writing.Unlock()
-	}
+	defer l.alone()()
 	return l.with(ctx, work)
 }
 
@@ -117,12 +105,8 @@ type unfinished struct {
 
 // unfinished lists a schema's loads, the last used first.
 func (s session) unfinished(c *catalog) (loads []unfinished, err error) {
-	for _, name := range c.internal {
-		prefix, isCursors := strings.CutSuffix(name, cursorsTable)
-		if !isCursors {
-			continue
-		}
-		l := &load{DB: s.DB, plan: frame.Plan{Namespace: c.schema}, prefix: prefix}
+	for _, tables := range s.tablesOfAll(loadPrefix, c) {
+		l := &load{ownTables: tables}
 		stored, touched, err := l.readHead(s, c)
 		if err := s.unlessOutOfReach(err); err != nil {
 			return nil, err
@@ -172,26 +156,9 @@ func (l *load) discardAbandoned(s session, c *catalog) error {
 
 // create makes the load's tables. The load exists once its head is written.
 func (l *load) create(s session) (err error) {
-	d, integer, text := l.dialect, l.dialect.ColumnType(frame.Int.Type(), 0), frame.Text.Type()
-	statements := []string{
-		l.createTable(d.Staging, l.own(cursorsTable), cursorColumns, []string{d.ColumnType(text, 4), integer, integer, integer, integer, d.ColumnType(text, 0)}, cursorColumns[:1]),
-		l.createTable(d.Staging, l.own(marksTable), []string{placeColumn, otherColumn}, []string{integer, integer}, []string{placeColumn}),
-	}
-	// An index on the places serves to page through rejects, which a cursor can do without.
-	key := []string{placeColumn}
-	if d.Streaming == dialect.ByCursor {
-		key = nil
-	}
-	for _, t := range l.targets {
-		names, types := append(stagedNames(len(t.staged)), placeColumn), append(mapped(t.staged, func(c stagedColumn) string { return c.declared }), integer)
-		if t.takesLabels() {
-			names, types = append(names, labelsColumn), append(types, d.ColumnType(d.Stored(text.List()), 0))
-		}
-		statements = append(statements, l.createTable(d.Staging, l.own(t.index), names, types, key))
-	}
 	state, err := json.Marshal(l.head(l.targets))
 	if err == nil {
-		err = s.script(statements...)
+		err = s.script(append([]string{l.createCursors(l.dialect.Staging)}, l.createStaging(l.dialect.Staging)...)...)
 	}
 	if err == nil {
 		err = l.insertCursor(s, headPart, 0, string(state))
@@ -204,22 +171,23 @@ func (l *load) create(s session) (err error) {
 	return nil
 }
 
-// discard drops whatever is left of the load.
-func (l *load) discard(s session) error {
-	tables, err := s.tables(l.plan.Namespace)
-	if err != nil {
-		return err
+// createStaging writes the statements that make the marks table and the staging tables, of some kind.
+func (l *load) createStaging(kind string) []string {
+	d, integer := l.dialect, l.dialect.ColumnType(frame.Int.Type(), 0)
+	statements := []string{l.createTable(kind, l.own(marksTable), []string{placeColumn, otherColumn}, []string{integer, integer}, []string{placeColumn})}
+	// An index on the places serves to page through rejects, which a cursor can do without.
+	key := []string{placeColumn}
+	if d.Streaming == dialect.ByCursor {
+		key = nil
 	}
-	return l.dropTables(s, mapped(tables, func(t table) string { return t.name }))
-}
-
-// dropTables drops those of some tables that are the load's. Its cursors go first, so that nobody attaches to half a load.
-func (l *load) dropTables(s session, names []string) error {
-	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.HasPrefix(name, l.prefix) })
-	if at := slices.Index(names, l.prefix+cursorsTable); at > 0 {
-		names[0], names[at] = names[at], names[0]
+	for _, t := range l.targets {
+		names, types := append(stagedNames(len(t.staged)), placeColumn), append(mapped(t.staged, func(c stagedColumn) string { return c.declared }), integer)
+		if t.takesLabels() {
+			names, types = append(names, labelsColumn), append(types, d.ColumnType(d.Stored(frame.Text.Type().List()), 0))
+		}
+		statements = append(statements, l.createTable(kind, l.own(t.index), names, types, key))
 	}
-	return s.script(mapped(names, func(name string) string { return "DROP TABLE " + l.dialect.Quote(l.plan.Namespace, name) })...)
+	return statements
 }
 
 // Seal has nothing to do: Commit checks keys and ends, in the transaction that publishes them.

@@ -67,7 +67,12 @@ func (p *publication) skip(t *target, rest string) error {
 }
 
 func (p *publication) rejectRows(t *target, rest, reason string) error {
-	return p.remove(t, rest, func(n int64) frame.Counts { return frame.Counts{Rejected: n} }, func() error { return p.handOver(t, reason) })
+	return p.remove(t, rest, func(n int64) frame.Counts { return frame.Counts{Rejected: n} }, func() error {
+		if p.plan.Live {
+			return frame.Errorf(frame.ErrData, "a row of %q cannot be stored: %s", t.Loaded.Name, reason)
+		}
+		return p.handOver(t, reason)
+	})
 }
 
 // handOver reads the marked rows back, and rejects each.

@@ -18,7 +18,7 @@ func (l *load) staging(ctx context.Context, work func(*publication) error) error
 
 func (l *load) MissingEnds(ctx context.Context, vertices string) (ids []int64, err error) {
 	err = l.staging(ctx, func(p *publication) error {
-		if err := p.index(p.target(vertices)); err != nil {
+		if err := p.index(p.targets.named(vertices)); err != nil {
 			return err
 		}
 		for _, end := range l.endsAt(vertices) {
@@ -56,7 +56,7 @@ func (l *load) SkipEdges(ctx context.Context, vertices string, ids []int64) erro
 				next.Counts.Add(name, counts)
 			}
 			if err == nil {
-				_, err = l.moveCursor(p.session, at, next)
+				err = l.moveCursor(p.session, at, next)
 			}
 			return err
 		}, p.conn.Commit)

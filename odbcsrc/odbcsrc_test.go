@@ -92,7 +92,7 @@ func open(t testing.TB, config odbcsrc.Config) *odbcsrc.DB {
 func TestSuite(t *testing.T) {
 	for _, s := range append(servers, generic) {
 		t.Run(s.name, func(t *testing.T) {
-			frametest.Run(t, frametest.Backend{
+			backend := frametest.Backend{
 				Open: func(t *testing.T, mem memory.Allocator) frametest.Source {
 					db := open(t, odbcsrc.Config{ConnectionString: s.empty(t).ConnectionString, Allocator: mem})
 					if db.Dialect() != s.name {
@@ -101,7 +101,9 @@ func TestSuite(t *testing.T) {
 					return db
 				},
 				Returns: func(v any) (any, bool) { return v, !s.lacks(v) },
-			})
+			}
+			frametest.Run(t, backend)
+			t.Run("feed", func(t *testing.T) { frametest.RunFeed(t, backend) })
 		})
 	}
 }

@@ -19,12 +19,12 @@ func (p *publication) place(t *target) error {
 	if err := p.spellOutLabels(t); err != nil {
 		return err
 	}
-	if t.Kept && p.plan.Mode.Merges() {
+	if t.Kept && t.mode.Merges() {
 		if err := p.overwrite(t); err != nil {
 			return err
 		}
 	}
-	if p.plan.Mode == frame.Update {
+	if t.mode == frame.Update {
 		p.counts.Add(t.Loaded.Name, frame.Counts{Skipped: p.remaining(t)})
 		return nil
 	}
@@ -49,7 +49,7 @@ func (p *publication) skipDuplicates(t *target) error {
 	if !p.skipsDuplicates() || len(t.Identity) == 0 {
 		return nil
 	}
-	if p.plan.Mode == frame.Append && t.Kept {
+	if t.mode == frame.Append && t.Kept {
 		if err := p.skip(t, p.known(t)); err != nil {
 			return err
 		}
@@ -71,7 +71,7 @@ func (p *publication) overwrite(t *target) error {
 	return p.remove(t, p.known(t), merged, func() error {
 		// Keys stay, labels are added, and only an upsert moves an edge's ends.
 		var places []int
-		carried, ends, upsert := t.Carried(), slices.Concat(t.Result.Source.Columns, t.Result.Target.Columns), p.plan.Mode == frame.Upsert
+		carried, ends, upsert := t.Carried(), slices.Concat(t.Result.Source.Columns, t.Result.Target.Columns), t.mode == frame.Upsert
 		for i, c := range t.Result.Columns {
 			isEnd := slices.Contains(ends, c.Name)
 			if slices.Contains(t.Identity, i) || slices.Contains(t.Result.Key, c.Name) || !t.hasPlace(c) {
@@ -102,27 +102,35 @@ func labelsJSON(labels []string) string {
 // labelsParam is the SQL for a list of labels that is given as JSON.
 func (p *publication) labelsParam() string { return dialect.Apply(p.dialect.TextList, "?") }
 
+func (p *publication) setLabels(table, column string) string {
+	return "UPDATE " + table + " SET " + p.dialect.Quote(column) + " = " + p.labelsParam()
+}
+
+// spellOutOldLabels fills the column of labels that a table has just gained.
+func (p *publication) spellOutOldLabels(t *target) error {
+	column, varies := t.Result.LabelsColumn()
+	if _, varied := t.Old.LabelsColumn(); !varies || varied || !t.Kept || t.mode == frame.Update {
+		return nil
+	}
+	return p.exec(p.setLabels(p.destination(t), column.Name), labelsJSON(t.Old.Common))
+}
+
 // spellOutLabels lists the labels of vertices that had no need to, and for an upsert adds those that a known vertex has.
 func (p *publication) spellOutLabels(t *target) error {
 	column, varies := t.Result.LabelsColumn()
-	if !varies || !t.Kept || p.plan.Mode == frame.Update {
+	if !varies || !t.Kept || t.mode == frame.Update {
 		return nil
 	}
-	set := func(table, name string) string {
-		return "UPDATE " + table + " SET " + p.dialect.Quote(name) + " = " + p.labelsParam()
-	}
-	if _, varied := t.Old.LabelsColumn(); !varied {
-		if err := p.exec(set(p.destination(t), column.Name), labelsJSON(t.Old.Common)); err != nil {
-			return err
-		}
+	if err := p.spellOutOldLabels(t); err != nil {
+		return err
 	}
 	staged := labelsColumn
 	if own, listed := t.Loaded.LabelsColumn(); listed {
 		staged = t.stagedOf([]string{own.Name})[0]
-	} else if err := p.exec(set(p.staged(t), staged), labelsJSON(t.Loaded.Common)); err != nil {
+	} else if err := p.exec(p.setLabels(p.staged(t), staged), labelsJSON(t.Loaded.Common)); err != nil {
 		return err
 	}
-	if p.plan.Mode != frame.Upsert {
+	if t.mode != frame.Upsert {
 		return nil
 	}
 	// Few sets of labels meet, so each pair is joined here.
@@ -138,7 +146,7 @@ func (p *publication) spellOutLabels(t *target) error {
 			continue
 		}
 		if _, err = p.mark(t, p.known(t)+" WHERE "+ours+" = ? AND "+theirs+" = ?", met[i][0], met[i][1]); err == nil {
-			err = p.exec(set(p.staged(t), staged)+" WHERE "+p.isMarked(), labelsJSON(union))
+			err = p.exec(p.setLabels(p.staged(t), staged)+" WHERE "+p.isMarked(), labelsJSON(union))
 		}
 	}
 	return err

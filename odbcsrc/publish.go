@@ -115,12 +115,7 @@ func (p *publication) publish() (err error) {
 		}
 		return p.exec("DELETE FROM " + p.load.own(cursorsTable))
 	})
-	for _, step := range steps {
-		if err := step(); err != nil {
-			return err
-		}
-	}
-	return nil
+	return inOrder(steps...)
 }
 
 func (p *publication) each(step func(*target) error, kinds ...frame.Kind) func() error {
@@ -157,7 +152,9 @@ func (p *publication) staged(t *target) string { return p.load.own(t.index) }
 func (p *publication) final(name string) string { return p.dialect.Quote(p.plan.Namespace, name) }
 
 // renames reports whether new tables are filled under other names.
-func (p *publication) renames() bool { return !p.dialect.AtomicDDL && p.dialect.Rename != "" }
+func (p *publication) renames() bool {
+	return !p.dialect.AtomicDDL && p.dialect.Rename != "" && !p.plan.Live
+}
 
 // destination is the table that a target's rows go into.
 func (p *publication) destination(t *target) string {

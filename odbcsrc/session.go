@@ -3,6 +3,7 @@ package odbcsrc
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -80,6 +81,23 @@ func (s session) reading(work func() error) error {
 		return work()
 	}, s.conn.Rollback)
 }
+
+// inOrder takes steps until one fails.
+func inOrder(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// within reports whether a list has each of some names.
+func within(some, all []string) bool {
+	return !slices.ContainsFunc(some, func(name string) bool { return !slices.Contains(all, name) })
+}
+
+func placeholders(count int) string { return commas(slices.Repeat([]string{"?"}, count)) }
 
 func commas(items []string) string { return strings.Join(items, ", ") }
 

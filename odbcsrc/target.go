@@ -24,12 +24,24 @@ type target struct {
 	arrange.Merge
 	// index is the frame's place in the plan.
 	index int
+	// mode is the plan's for this frame.
+	mode frame.Mode
 	// table is the one that is loaded into, or nil if one is made.
 	table *table
 	// plain says that no load made the table, and refilled that its rows are replaced.
 	plain, refilled bool
 	// staged has an entry for each column of Loaded.
 	staged []stagedColumn
+}
+
+// targets are those of one plan.
+type targets []*target
+
+func (all targets) named(name string) *target {
+	if i := slices.IndexFunc(all, func(t *target) bool { return t.Loaded.Name == name }); i >= 0 {
+		return all[i]
+	}
+	return nil
 }
 
 // stagedColumn is one column of a staging table.
@@ -55,20 +67,20 @@ func stagedNames(count int) []string {
 func (s session) newTarget(plan frame.Plan, p *placement, index int) (*target, error) {
 	f := plan.Frames[index]
 	old, made := frame.Find(p.catalog.frames, f.Name)
-	t := &target{Merge: p.change.Merge(f, plan.Mode, s.naming()), index: index, table: p.catalog.table(f.Name)}
+	t := &target{Merge: p.change.Merge(f, plan.Mode, s.naming()), index: index, mode: plan.ModeOf(f), table: p.catalog.table(f.Name)}
 	t.plain = t.table != nil && !made
 	if t.table != nil && plan.Mode == frame.Replace {
 		// A table that keeps its shape keeps its indexes, grants and views too.
 		sameColumn := func(a, b frame.Column) bool { return a.Name == b.Name && a.Type == b.Type }
 		sameShape := made && slices.EqualFunc(old.Columns, f.Columns, sameColumn) && slices.Equal(old.Key, f.Key) && slices.Equal(old.Match, f.Match)
-		if t.plain && s.stage(t, plan.Mode) == nil {
+		if t.plain && s.stage(t) == nil {
 			sameShape = !slices.ContainsFunc(t.table.columns, func(c dialect.Column) bool { _, has := f.Column(c.Name); return !has })
 		}
 		if t.refilled = sameShape; !sameShape {
 			t.table, t.plain = nil, false
 		}
 	}
-	return t, s.stage(t, plan.Mode)
+	return t, s.stage(t)
 }
 
 // keyColumns counts the columns of the longest key that a column is part of.
@@ -90,7 +102,7 @@ func (db *DB) declare(f frame.Frame, c frame.Column) string {
 }
 
 // stage lays out the target's staging table.
-func (s session) stage(t *target, mode frame.Mode) error {
+func (s session) stage(t *target) error {
 	d, f := s.dialect, t.Loaded
 	var missing []string
 	t.staged = nil
@@ -109,7 +121,7 @@ func (s session) stage(t *target, mode frame.Mode) error {
 			}
 		case exists:
 			staged.capacity = column.Capacity()
-		case t.plain && (c.Role.Companion() || !isProperty && mode == frame.Update):
+		case t.plain && (c.Role.Companion() || !isProperty && t.mode == frame.Update):
 			staged.unplaced = true
 		case t.plain:
 			missing = append(missing, c.Name)

@@ -19,17 +19,23 @@ import (
 // sendBytes caps the parameters of one statement, well below MySQL's usual packet of 16 MiB.
 const sendBytes = 4 << 20
 
+func (l *load) Claim(ctx context.Context, part frame.Part) (claimed frame.Cursor, err error) {
+	err = l.write(ctx, func(s session) error {
+		return s.transact(func() error {
+			claimed, err = l.claim(s, part.ID)
+			return err
+		}, s.conn.Commit)
+	})
+	return claimed, err
+}
+
 // Write stages a chunk's rows and moves its cursor, in one transaction.
 func (l *load) Write(ctx context.Context, at frame.Cursor, chunk frame.Chunk) (frame.Cursor, error) {
 	next := at.After(chunk)
 	fitting := frame.Chunk{Rank: chunk.Rank}
 	defer func() { fitting.Release() }()
 	for _, batch := range chunk.Batches {
-		t := (&placement{targets: l.targets}).target(batch.Frame)
-		if t == nil {
-			return at, frame.Errorf(frame.ErrUsage, "frame %q is not in the plan", batch.Frame)
-		}
-		rows, rejects, err := l.screen(t, batch.Rows, at.Counts[batch.Frame].Produced)
+		rows, rejects, err := l.screen(batch, at.Counts[batch.Frame].Produced)
 		if err != nil {
 			return at, err
 		}
@@ -55,7 +61,10 @@ func (l *load) Write(ctx context.Context, at frame.Cursor, chunk frame.Chunk) (f
 }
 
 func (l *load) stageChunk(s session, at, next frame.Cursor, chunk frame.Chunk) error {
-	ordinal, err := l.moveCursor(s, at, next)
+	if err := l.moveCursor(s, at, next); err != nil {
+		return err
+	}
+	ordinal, err := l.ordinal(s, at.Part)
 	if err != nil {
 		return err
 	}
@@ -67,7 +76,7 @@ func (l *load) stageChunk(s session, at, next frame.Cursor, chunk frame.Chunk) e
 		place += counts.Produced
 	}
 	for _, batch := range chunk.Batches {
-		if err := l.insert(s, (&placement{targets: l.targets}).target(batch.Frame), batch.Rows, place); err != nil {
+		if err := l.insert(s, l.targets.named(batch.Frame), batch.Rows, place); err != nil {
 			return fmt.Errorf("writing table %q: %w", batch.Frame, err)
 		}
 		place += batch.Rows.NumRows()
@@ -84,8 +93,12 @@ func (l *load) values(t *target, rows arrow.RecordBatch) []*cell.Values {
 }
 
 // screen takes out the rows that their table could not hold as they are. The caller releases the rest.
-func (l *load) screen(t *target, rows arrow.RecordBatch, before int64) (rest arrow.RecordBatch, rejects []frame.Reject, err error) {
-	f := t.Loaded
+func (l *load) screen(batch frame.Batch, before int64) (rest arrow.RecordBatch, rejects []frame.Reject, err error) {
+	t := l.targets.named(batch.Frame)
+	if t == nil {
+		return nil, nil, frame.Errorf(frame.ErrUsage, "frame %q is not in the plan", batch.Frame)
+	}
+	f, rows := t.Loaded, batch.Rows
 	if err := f.CheckBatch(rows); err != nil {
 		return nil, nil, err
 	}
@@ -178,7 +191,7 @@ func insertArrays(s session, into string, columns []stagedColumn, values []*cell
 
 // insertParams sends each column as one of ODBC's parameter arrays.
 func insertParams(s session, into string, columns []stagedColumn, values []*cell.Values, rows int) error {
-	query := into + "VALUES (" + commas(slices.Repeat([]string{"?"}, len(values))) + ")"
+	query := into + "VALUES (" + placeholders(len(values)) + ")"
 	params := mapped(columns, func(c stagedColumn) *odbc.Param { return s.dialect.Param(c.stored) })
 	singly := s.dialect.SingleBinary && slices.ContainsFunc(columns, func(c stagedColumn) bool { return c.stored.Base == frame.Bytes })
 	for from, to := 0, 0; from < rows; from = to {

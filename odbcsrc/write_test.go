@@ -186,19 +186,24 @@ func TestLabelsThatVary(t *testing.T) {
 }
 
 func TestPartialRows(t *testing.T) {
-	partly := func(rows ...props) frametest.Data {
+	dated := func(rows ...props) frametest.Data {
 		data := frametest.Vertices("person", rows...)
 		data.Partial, data.LatestBy = true, "at"
 		return data
 	}
 	onEach(t, servers, func(t *testing.T, s server) {
 		f := s.with(t, "")
-		f.load(frame.Create, partly(props{"id": 1, "at": 5, "name": "Ada", "town": "Rome"}, props{"id": 2, "at": 5, "name": "Bo"}))
-		f.load(frame.Upsert, partly(props{"id": 1, "at": 6, "town": "Oslo"}, props{"id": 2, "at": 4, "name": "old", "town": "Bern"}))
+		f.load(frame.Create, dated(props{"id": 1, "at": 5, "name": "Ada", "town": "Rome"}, props{"id": 2, "at": 5, "name": "Bo"}))
+		f.load(frame.Upsert, dated(props{"id": 1, "at": 6, "town": "Oslo"}, props{"id": 2, "at": 4, "name": "old", "town": "Bern"}))
 		f.shows("SELECT * FROM person ORDER BY id", "1|6|Ada|Oslo;2|5|Bo|Bern")
-		counts, _, err := f.write(frame.Plan{Mode: frame.Append}, partly(props{"id": 1, "name": "Ada"}, props{"id": 2, "name": "other"}, props{"id": 3, "at": 1}))
+		counts, _, err := f.write(frame.Plan{Mode: frame.Append}, dated(props{"id": 1, "name": "Ada"}, props{"id": 2, "name": "other"}, props{"id": 3, "at": 1}))
 		must(t, err)
-		equal(t, counts["person"], frame.Counts{Produced: 3, Written: 1, Merged: 1, Rejected: 1})
+		equal(t, counts["person"], frame.Counts{Produced: 3, Written: 1, Merged: 2})
+		f.load(frame.Append, dated(props{"id": 1, "at": 7, "name": "Ada L"}, props{"id": 3, "name": "Cy"}))
+		f.shows("SELECT id, at, name FROM person ORDER BY id", "1|7|Ada L;2|5|Bo;3|1|Cy")
+		counts, _, err = f.write(frame.Plan{Mode: frame.Append, OnDuplicate: frame.DuplicateSkipSame}, dated(props{"id": 1, "name": "Ada L"}, props{"id": 2, "at": 9, "name": "other"}))
+		must(t, err)
+		equal(t, counts["person"], frame.Counts{Produced: 2, Merged: 1, Rejected: 1})
 	})
 }
 

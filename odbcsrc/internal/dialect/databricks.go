@@ -40,4 +40,5 @@ var databricks = &Dialect{
 		Style:       cell.Style{Years: commonEra},
 		TypedParams: true, Rename: "ALTER TABLE %[1]s RENAME TO %[2]s", Update: merge, AddColumn: "ALTER TABLE %s ADD COLUMN %s",
 	},
+	Feeding: Feeding{NoFeeds: true},
 }

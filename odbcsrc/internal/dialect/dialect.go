@@ -33,6 +33,7 @@ type Dialect struct {
 	Catalog
 	Reading
 	Writing
+	Feeding
 }
 
 // Catalog has the queries for what a database holds. Where one is empty, ODBC's catalog functions serve.
@@ -165,12 +166,28 @@ type Writing struct {
 	// Overriding lets an INSERT set an identity column.
 	Overriding string
 	// Index readies a staged table for joins: the table, a name, the columns, and the table without its schema.
-	// LongIndexPart is how a column of unlimited size is given there.
-	Index, LongIndexPart string
+	Index string
+	// IndexPrefix is how much of a long text an index takes, where it must be told.
+	IndexPrefix int
 	// Analyze serves in the place of Index, where joins need only a table's statistics.
 	Analyze string
 	// Exact turns a column into something that equals only the very same value.
 	Exact string
+	// Ordered turns a column into something that sorts as its values do, where it does not itself.
+	Ordered map[frame.Base]string
+}
+
+// Feeding says how a stream writes.
+type Feeding struct {
+	// NoFeeds says that the database lacks the locks, the indexes or the transactions for it.
+	NoFeeds bool
+	// FeedSession runs on the connection of a feed.
+	FeedSession []string
+	// Temporary is the kind of table that only its connection sees, and TemporaryOptions follow its
+	// CREATE TABLE. With none, the writers of a feed share ordinary staging tables.
+	Temporary, TemporaryOptions string
+	// CannotUndo takes a schema and a table, and gives 1 if a rollback would leave the table changed.
+	CannotUndo string
 }
 
 // All lists the dialects, in the order in which they are tried.
@@ -208,6 +225,14 @@ func (d *Dialect) Quote(parts ...string) string {
 		}
 	}
 	return strings.Join(quoted, ".")
+}
+
+// IndexPart is how a column is given in CREATE INDEX.
+func (d *Dialect) IndexPart(c Column) string {
+	if d.IndexPrefix > 0 && d.KeyTypes[c.Base] != "" && (c.Size == 0 || c.Size > d.IndexPrefix) {
+		return fmt.Sprintf("%s(%d)", d.Quote(c.Name), d.IndexPrefix)
+	}
+	return d.Quote(c.Name)
 }
 
 // First limits a query that starts with SELECT, if the dialect can.

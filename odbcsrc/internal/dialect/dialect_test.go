@@ -62,7 +62,7 @@ func TestTemplates(t *testing.T) {
 				texts = append(texts, fmt.Sprintf(template, args...))
 			}
 		}
-		for _, template := range []string{d.Scale, d.TypeOf, d.Tag, d.ListText, d.TextList, d.Pack, d.Exact, d.Analyze, d.LongIndexPart, d.ImportSnapshot} {
+		for _, template := range []string{d.Scale, d.TypeOf, d.Tag, d.ListText, d.TextList, d.Pack, d.Exact, d.Analyze, d.Ordered[frame.DateTime], d.ImportSnapshot} {
 			fill(template, "a")
 		}
 		for _, native := range d.Types {

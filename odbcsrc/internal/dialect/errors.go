@@ -23,7 +23,7 @@ var standardErrors = []ErrorRule{
 	{Kind: frame.ErrDenied, States: []string{"08"}, Text: "no password supplied"},
 	{Kind: frame.ErrDenied, States: []string{"28", "42501", "25006"}},
 	{Kind: frame.ErrUnavailable, States: []string{"08", "40001", "HYT0"}},
-	{Kind: frame.ErrNotFound, States: []string{"42S02", "42S22", "3D", "3F"}},
+	{Kind: frame.ErrNotFound, States: []string{"42S02", "42P01", "42S22", "3D", "3F"}},
 	{Kind: frame.ErrExists, States: []string{"42S01", "42S11"}},
 	{Kind: frame.ErrUsage, States: []string{"42", "37", "07002"}},
 	{Kind: frame.ErrData, States: []string{"22", "23"}},

@@ -8,13 +8,13 @@ import (
 	"github.com/graphferry/graphferry/odbcsrc/internal/odbc"
 )
 
-// The two differ in the name of the collation that tells all texts apart.
+// The two differ in the name of the collation that tells all texts apart. And MySQL cannot name a temporary table twice in a query.
 var (
-	mariaDB = mySQLFamily("mariadb", "MariaDB", "utf8mb4_nopad_bin")
-	mySQL   = mySQLFamily("mysql", "MySQL", "utf8mb4_0900_bin")
+	mariaDB = mySQLFamily("mariadb", "MariaDB", "utf8mb4_nopad_bin", Feeding{FeedSession: []string{"SET idle_transaction_timeout = 60"}, Temporary: "TEMPORARY"})
+	mySQL   = mySQLFamily("mysql", "MySQL", "utf8mb4_0900_bin", Feeding{})
 )
 
-func mySQLFamily(name, title, collation string) *Dialect {
+func mySQLFamily(name, title, collation string, feeding Feeding) *Dialect {
 	const table = "table_schema = ? AND table_name = ?"
 	types := map[string]Native{
 		"tinyint(1)": {Base: frame.Bool, Bits: 8, Wire: odbc.Int64, Unless: "%s NOT IN (0, 1)", Otherwise: frame.Int},
@@ -48,6 +48,8 @@ func mySQLFamily(name, title, collation string) *Dialect {
 		multipoint multilinestring multipolygon geometrycollection geomcollection`) {
 		types[name] = longBytes
 	}
+	feeding.FeedSession = append(feeding.FeedSession, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
+	feeding.CannotUndo = "SELECT e.transactions <> 'YES' FROM information_schema.tables JOIN information_schema.engines e USING (engine) WHERE " + table
 	return &Dialect{
 		Name: name, Title: title, Products: []string{name},
 		Options: odbc.Options{CancelIdle: true},
@@ -104,7 +106,8 @@ func mySQLFamily(name, title, collation string) *Dialect {
 			Style:        cell.Style{Years: commonEra, NoNaN: true, NoInfinity: true, NoNegativeZero: true},
 			RenameMany:   true, Rename: "%[1]s TO %[2]s",
 			Update: "UPDATE %[1]s JOIN %[2]s ON %[3]s SET %[4]s", QualifiedSet: true, AddColumn: addColumn,
-			Index: "CREATE INDEX %[2]s ON %[1]s (%[3]s)", LongIndexPart: "%s(100)",
+			Index: "CREATE INDEX %[2]s ON %[1]s (%[3]s)", IndexPrefix: 100,
 		},
+		Feeding: feeding,
 	}
 }

@@ -22,10 +22,11 @@ var postgres = &Dialect{
 		// The driver gives every failed login the state 08001.
 		{Kind: frame.ErrDenied, States: []string{"08"}, Text: "pg_hba.conf"},
 		{Kind: frame.ErrNotFound, States: []string{"08"}, Text: "does not exist"},
-		{Kind: frame.ErrUnavailable, States: []string{"57P0", "40P01", "53300"}},
+		{Kind: frame.ErrUnavailable, States: []string{"57P0", "40P01", "25P03", "53300"}},
 		{Kind: frame.ErrUnavailable, Text: "server closed the connection"},
-		{Kind: frame.ErrNotFound, States: []string{"42P01", "42703"}},
+		{Kind: frame.ErrNotFound, States: []string{"42703"}},
 		{Kind: frame.ErrExists, States: []string{"42P07"}},
+		{Kind: frame.ErrData, States: []string{"54000"}, Text: "index row"},
 		{Kind: frame.ErrConflict, States: []string{"2BP01", "55P03"}},
 	},
 	Catalog: Catalog{
@@ -107,5 +108,12 @@ var postgres = &Dialect{
 		Staging: "UNLOGGED",
 		Unnest:  true, AtomicDDL: true, Update: updateFrom, AddColumn: addColumn,
 		Overriding: "OVERRIDING SYSTEM VALUE", Analyze: "ANALYZE %s", Exact: asText,
+	},
+	Feeding: Feeding{
+		// Joins look rows up by an index, whatever the statistics say of tables that keep growing.
+		FeedSession: []string{`SET default_transaction_isolation = 'read committed'; SET idle_in_transaction_session_timeout = '60s';
+			SET enable_hashjoin = off; SET enable_mergejoin = off; SET jit = off`},
+		// No vacuum reaches a temporary table.
+		Temporary: "TEMPORARY", TemporaryOptions: "ON COMMIT DELETE ROWS",
 	},
 }

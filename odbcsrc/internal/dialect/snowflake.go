@@ -46,4 +46,5 @@ var snowflake = &Dialect{
 		Style:  cell.Style{Years: commonEra},
 		Rename: "ALTER TABLE %[1]s RENAME TO %[2]s", Update: updateFrom, AddColumn: addColumn,
 	},
+	Feeding: Feeding{NoFeeds: true},
 }

@@ -69,7 +69,10 @@ var sqlite = &Dialect{
 		Style:        cell.Style{UTC: "Z", NoNaN: true, NoNegativeZero: true},
 		SingleBinary: true, OneWriter: true, AtomicDDL: true, Update: updateFrom, AddColumn: addColumn,
 		Index: "CREATE INDEX %[2]s ON %[4]s (%[3]s)",
+		// As text, a Z sorts after a fraction of a second.
+		Ordered: map[frame.Base]string{frame.DateTime: "rtrim(%s, 'Z')", frame.Uint: "CAST(%s AS NUMERIC)", frame.Decimal: "CAST(%s AS NUMERIC)"},
 	},
+	Feeding: Feeding{Temporary: "TEMPORARY"},
 }
 
 // affinity reads a declared type by SQLite's own rules. No length or width is enforced.

@@ -66,6 +66,11 @@ static inline SQLRETURN referrers(int wide, SQLHSTMT stmt, void *catalog, void *
                 NULL, 0, NULL, 0);
 }
 
+static inline SQLRETURN indexes(int wide, SQLHSTMT stmt, void *catalog, void *schema, void *table) {
+  return EITHER(wide, SQLStatistics, stmt, catalog, ended(catalog), schema, ended(schema), table, ended(table),
+                SQL_INDEX_ALL, SQL_QUICK);
+}
+
 static inline SQLRETURN types(int wide, SQLHSTMT stmt) { return EITHER(wide, SQLGetTypeInfo, stmt, SQL_ALL_TYPES); }
 
 // A slots is one column's buffer: for each row, width bytes and a length.

@@ -64,6 +64,13 @@ func (c *Conn) Referrers(ctx context.Context, catalog, schema, table string) (Ro
 	})
 }
 
+// Indexes is SQLStatistics, for all of a table's indexes.
+func (c *Conn) Indexes(ctx context.Context, catalog, schema, table string) (Rows, error) {
+	return c.catalog(ctx, func(s *Stmt, h handle) C.SQLRETURN {
+		return C.indexes(h.form(), s.c(), h.name(catalog), h.name(schema), h.name(table))
+	})
+}
+
 // Types is SQLGetTypeInfo, for all types.
 func (c *Conn) Types(ctx context.Context) (Rows, error) {
 	return c.catalog(ctx, func(s *Stmt, h handle) C.SQLRETURN { return C.types(h.form(), s.c()) })

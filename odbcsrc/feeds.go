@@ -1,0 +1,168 @@
+package odbcsrc
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+var _ frame.FeedSink = (*DB)(nil)
+
+// checkFeedable refuses a stream that could not store its rows and their positions together.
+func (s session) checkFeedable(p *placement) error {
+	d := s.dialect
+	if d.NoFeeds || !s.transactions {
+		return frame.Errorf(frame.ErrUnsupported, "%s cannot take a stream, which needs transactions, row locks and indexes: stream into the store, and copy that", d.Title)
+	}
+	for _, t := range p.targets {
+		if t.Loaded.KeyedByID() {
+			return frame.Errorf(frame.ErrUsage, "a stream needs a key to know the rows of %q by", t.Loaded.Name)
+		}
+		if t.table == nil || d.CannotUndo == "" {
+			continue
+		}
+		if cannot, err := s.number(d.CannotUndo, t.table.schema, t.table.name); err != nil {
+			return err
+		} else if cannot == 1 {
+			return frame.Errorf(frame.ErrUnsupported, "table %q cannot take a stream, as its engine cannot roll back: change that to InnoDB", t.table.name)
+		}
+	}
+	return nil
+}
+
+// Feeds lists the plans of the streams that have positions in a schema.
+func (db *DB) Feeds(ctx context.Context, namespace string) (plans []frame.Plan, err error) {
+	err = db.with(ctx, func(s session) error {
+		c, err := s.catalog(namespace)
+		if err != nil {
+			return err
+		}
+		for _, tables := range db.tablesOfAll(feedPrefix, c) {
+			stored, _, err := tables.readHead(s, c)
+			if err := s.unlessOutOfReach(err); err != nil {
+				return err
+			} else if stored != nil {
+				plans = append(plans, stored.Plan)
+			}
+		}
+		return nil
+	})
+	slices.SortFunc(plans, func(a, b frame.Plan) int { return strings.Compare(a.ID, b.ID) })
+	return plans, err
+}
+
+// DropFeed drops the tables that a stream keeps for itself, if there are any. Its rows stay.
+func (db *DB) DropFeed(ctx context.Context, namespace, id string) error {
+	defer db.alone()()
+	return db.with(ctx, func(s session) error {
+		c, err := s.catalog(namespace)
+		if err != nil || !slices.Contains(c.internal, turnsTable) {
+			return err
+		}
+		return s.inTurn(c.schema, db.tablesFor(feedPrefix, c.schema, id).discard, func(session) error { return nil })
+	})
+}
+
+// OpenFeed makes the tables, columns and indexes that a stream's plan needs, and stores the plan.
+func (db *DB) OpenFeed(ctx context.Context, plan frame.Plan) (frame.Feed, error) {
+	state, err := json.Marshal(head{Plan: plan})
+	if err != nil {
+		return nil, err
+	}
+	// A feed sets no row aside, and makes none up.
+	plan.Live, plan.OnDuplicate, plan.OnMissing = true, frame.DuplicateError, frame.MissingError
+	f := &feed{plan: plan}
+	defer db.alone()()
+	err = db.with(ctx, func(s session) error {
+		c, err := s.catalog(plan.Namespace)
+		if err != nil {
+			return err
+		}
+		f.plan.Namespace, f.ownTables = c.schema, db.tablesFor(feedPrefix, c.schema, plan.ID)
+		if _, err := s.arrange(f.plan, c); err != nil {
+			return err // before anything is made
+		}
+		return s.inTurn(c.schema, f.makeTables, func(s session) error { return f.record(s, string(state)) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+func (f *feed) makeTables(s session) error {
+	if err := f.arrange(s); err != nil {
+		return err
+	}
+	p, internal := f.publication(s), f.placement.catalog.internal
+	var statements []string
+	if !slices.Contains(internal, f.prefix+cursorsTable) {
+		statements = append(statements, f.createCursors(""))
+	}
+	if f.dialect.Temporary == "" && !slices.Contains(internal, f.staging.prefix+marksTable) {
+		if err := f.staging.dropTables(s, internal); err != nil { // what an earlier try made
+			return err
+		}
+		statements = append(statements, f.staging.createStaging("")...)
+		slices.Reverse(statements) // the marks table comes last, as it stands for all
+	}
+	return inOrder(
+		p.makeCatalog,
+		// A record with no table means nothing, but a table with no record would pass for a plain one.
+		func() error { return p.recordFrames(func(t *target) bool { return t.table == nil }) },
+		p.makeTables,
+		p.each(p.indexIdentity, frame.Vertex, frame.Table, frame.Edge),
+		func() error { return s.script(statements...) },
+	)
+}
+
+// record stores the frames as they now are, and the feed's head.
+func (f *feed) record(s session, state string) error {
+	p := f.publication(s)
+	return inOrder(
+		p.each(p.spellOutOldLabels, frame.Vertex),
+		func() error { return p.recordFrames(func(t *target) bool { return t.table != nil }) },
+		func() error { return f.storeHead(s, state) },
+	)
+}
+
+// indexIdentity lets a table's rows be looked up by what tells them apart, so that a write need not read them all.
+func (p *publication) indexIdentity(t *target) error {
+	d, f := p.dialect, t.Result
+	names, key := mapped(t.Identity, func(place int) string { return f.Columns[place].Name }), f.Key
+	if t.table != nil {
+		key = t.table.key
+	}
+	if len(names) == 0 || len(key) > 0 && within(key, names) {
+		return nil
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { c, _ := f.Column(name); return c.Role.Companion() })
+	// Ends come first, as every row has them.
+	ends := slices.Concat(f.Source.Columns, f.Target.Columns)
+	names = slices.Concat(ends, slices.DeleteFunc(names, func(name string) bool { return slices.Contains(ends, name) }))
+	name := fmt.Sprintf("graphferry_index_%.6x", sha256.Sum256(fmt.Appendf(nil, "%q %q", f.Name, names)))
+	indexes, err := p.indexes(p.plan.Namespace, f.Name)
+	if err != nil || indexes[name] != nil {
+		return err
+	}
+	for _, columns := range indexes {
+		if len(columns) >= len(names) && within(names, columns[:len(names)]) {
+			return nil
+		}
+	}
+	parts := mapped(names, func(name string) string {
+		c, _ := f.Column(name)
+		column := d.Declared(name, p.declare(f, c), false)
+		if t.table != nil && slices.Contains(t.table.columnNames(), name) {
+			column, _ = t.table.column(name)
+		}
+		return d.IndexPart(column)
+	})
+	return p.exec(fmt.Sprintf(cmp.Or(d.Index, "CREATE INDEX %[2]s ON %[1]s (%[3]s)"), p.final(f.Name), d.Quote(name), commas(parts), d.Quote(f.Name)))
+}
