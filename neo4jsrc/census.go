@@ -18,7 +18,7 @@ type census struct {
 	propertyKeys         []string
 }
 
-// Labels lists the labels that are in use, but for that of the state of unfinished loads.
+// Labels lists the labels that are in use, but for that of the state of streams and unfinished loads.
 func (db *DB) Labels(ctx context.Context) ([]string, error) {
 	labels, err := db.tokens(ctx, "db.labels")
 	return slices.DeleteFunc(labels, func(label string) bool { return label == stateLabel }), err
@@ -44,7 +44,7 @@ func (db *DB) tokens(ctx context.Context, procedure string) (tokens []string, er
 }
 
 func (db *DB) census(ctx context.Context) (c census, err error) {
-	labels, err := db.Labels(ctx)
+	labels, err := db.tokens(ctx, "db.labels")
 	if err != nil {
 		return c, err
 	}
@@ -70,6 +70,8 @@ func (db *DB) census(ctx context.Context) (c census, err error) {
 	for i, label := range labels {
 		c.labels[label] = counts[2+i]
 	}
+	c.nodes -= c.labels[stateLabel]
+	delete(c.labels, stateLabel)
 	for i, relationshipType := range types {
 		c.types[relationshipType] = counts[2+len(labels)+i]
 	}

@@ -145,6 +145,8 @@ func (db *DB) failed(ctx context.Context, err error) error {
 	return err
 }
 
+func (db *DB) isVersion4() bool { return db.server.ProtocolVersion().Major < 5 }
+
 // Name is the server and the database.
 func (db *DB) Name() string {
 	return "neo4j://" + db.uri.Hostname() + ":" + cmp.Or(db.uri.Port(), "7687") + "/" + db.config.Database

@@ -99,7 +99,7 @@ func (s *surveyor) named(label string) bool {
 	if label == noLabel {
 		label = frame.Unlabeled
 	}
-	return (s.sel.All() || slices.Contains(s.sel.Vertices, label)) && !s.sel.Excludes(label) && !slices.Contains(s.sel.MarkerLabels, label)
+	return label != stateLabel && (s.sel.All() || slices.Contains(s.sel.Vertices, label)) && !s.sel.Excludes(label) && !slices.Contains(s.sel.MarkerLabels, label)
 }
 
 func (s *surveyor) survey(ctx context.Context) error {

@@ -21,13 +21,15 @@ func (db *DB) Indexes(ctx context.Context) ([]frame.Index, error) {
 	found, err := db.indexes(ctx)
 	var indexes []frame.Index
 	for _, i := range found {
-		indexes = append(indexes, i.Index)
+		if i.On != stateLabel {
+			indexes = append(indexes, i.Index)
+		}
 	}
 	return indexes, err
 }
 
 func (db *DB) indexes(ctx context.Context) (indexes []index, err error) {
-	r, err := db.do(ctx, "SHOW INDEXES YIELD *  RETURN name, failureMessage, labelsOrTypes, properties, entityType, type, state, "+db.uniqueColumn(), nil)
+	r, err := db.do(ctx, "SHOW INDEXES YIELD * RETURN name, failureMessage, labelsOrTypes, properties, entityType, type, state, "+db.uniqueColumn(), nil)
 	for _, row := range r.rows {
 		i := index{name: row[0].(string), Index: frame.Index{On: strings.Join(listOf[string](row[2]), "|"), Edge: row[4] != "NODE", Unique: row[7] == true}}
 		if i.failure, _ = row[1].(string); i.On != "" {
@@ -45,7 +47,7 @@ func (db *DB) indexes(ctx context.Context) (indexes []index, err error) {
 }
 
 func (db *DB) uniqueColumn() string {
-	if db.server.ProtocolVersion().Major < 5 {
+	if db.isVersion4() {
 		return "uniqueness = 'UNIQUE'"
 	}
 	return "owningConstraint IS NOT NULL"

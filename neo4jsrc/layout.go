@@ -30,9 +30,8 @@ type layout struct {
 	marked []string
 	// first are the indexes that come before any row, and last those that come after all.
 	first, last []index
-	notes       []string
-	// unguarded says that some key has no constraint, whose lock would keep two writers from adding it twice.
-	unguarded bool
+	// unguarded lists the ordinary indexes on keys. They lack a constraint's lock, which keeps two writers from adding a key twice.
+	unguarded []index
 }
 
 // target is one frame of a load.
@@ -128,7 +127,7 @@ func (l *layout) identifyNodes(t *target, present []index) {
 	if l.plan.Mode == frame.Update { // which leaves nothing behind
 		own.Unique, own.name = false, fmt.Sprint(l.tag, "_", t.place)
 	} else if found, ok := serving(present, wanted); ok && !found.Unique {
-		l.unguarded, l.notes = true, append(l.notes, fmt.Sprintf("%s keeps Neo4j from having a uniqueness constraint there", found.Index))
+		l.unguarded = append(l.unguarded, found)
 	}
 	l.first = append(l.first, own)
 }
@@ -145,6 +144,20 @@ func (l *layout) joinEnds(t *target) {
 	if l.replacesEdges(t) && !slices.Contains(l.marked, t.Type) {
 		l.marked = append(l.marked, t.Type)
 	}
+}
+
+// check refuses batches that are not of the plan's frames.
+func (l layout) check(batches []frame.Batch) error {
+	for _, batch := range batches {
+		t, planned := l.frames[batch.Frame]
+		if !planned {
+			return frame.Errorf(frame.ErrUsage, "frame %q is not in the plan", batch.Frame)
+		}
+		if err := t.CheckBatch(batch.Rows); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // replacesEdges reports whether a frame's edges take the place of those between the same ends.

@@ -13,19 +13,11 @@ import (
 	"github.com/graphferry/graphferry/internal/arrange"
 )
 
-// An unfinished load keeps one node with its plan, and one for each part with its cursor.
-const (
-	stateLabel  = "_Graphferry"
-	stateFormat = 1
-	matchLoad   = "MATCH (load:" + stateLabel + " {plan_id: $load}) "
-	matchCursor = "MATCH (part:" + stateLabel + " {cursor_of: $load, part: $part}) "
-)
-
 // load writes each chunk in one transaction, with its cursor.
 type load struct {
-	db     *DB
-	reject func(frame.Reject) error
+	state
 	layout
+	reject func(frame.Reject) error
 	ended atomic.Bool
 
 	// Transactions share the gate until two of them clash, and from then on hold it alone.
@@ -39,14 +31,7 @@ type load struct {
 
 // Unfinished lists the plans of the loads that have left their state in the database.
 func (db *DB) Unfinished(ctx context.Context, _ string) ([]frame.Plan, error) {
-	r, err := db.do(ctx, "MATCH (load:"+stateLabel+") WHERE load.plan_id IS NOT NULL RETURN load.format, load.plan", nil)
-	plans := make([]frame.Plan, len(r.rows))
-	for i, row := range r.rows {
-		if text, _ := row[1].(string); row[0] != int64(stateFormat) || json.Unmarshal([]byte(text), &plans[i]) != nil {
-			return nil, frame.Errorf(frame.ErrUnsupported, "Neo4j holds an unfinished load from another version of graphferry: finish it with that, or delete the nodes of %s", stateLabel)
-		}
-	}
-	return plans, err
+	return db.plans(ctx, ofLoad)
 }
 
 // Begin starts a load, or attaches to the unfinished one that has the plan's ID. Starting
@@ -56,7 +41,7 @@ func (db *DB) Begin(ctx context.Context, plan frame.Plan, reject func(frame.Reje
 	if err != nil {
 		return nil, err
 	}
-	l := &load{db: db, reject: reject, commits: make(turns, 1)}
+	l := &load{state: state{db, ofLoad, plan.ID}, reject: reject, commits: make(turns, 1)}
 	if l.layout, err = layoutOf(plan, present); err != nil {
 		return nil, err
 	}
@@ -80,7 +65,7 @@ func (db *DB) Begin(ctx context.Context, plan frame.Plan, reject func(frame.Reje
 func (l *load) makeReady(ctx context.Context, present []index) error {
 	others, err := l.db.Unfinished(ctx, "")
 	for _, plan := range others {
-		other := &load{db: l.db}
+		other := &load{state: state{l.db, ofLoad, plan.ID}}
 		other.layout, _ = layoutOf(plan, present) // which fails only for a load that could not be attached to either
 		// Two loads that put helpers on the same nodes would overwrite each other's.
 		inTheWay := !l.plan.Mode.Keeps() || l.helped && other.helped || plan.Origin == l.plan.Origin
@@ -95,45 +80,17 @@ func (l *load) makeReady(ctx context.Context, present []index) error {
 		err = l.db.ensure(ctx, l.first)
 	}
 	if err == nil {
-		_, err = l.db.do(ctx, matchLoad+"SET load.ready = true", params{"load": l.plan.ID})
+		_, err = l.do(ctx, l.matchPlan()+"SET plan.ready = true")
 	}
 	return err
 }
 
-var errEnded = frame.Errorf(frame.ErrConflict, "the load has ended, or another has taken its place")
-
-func (l *load) Claim(ctx context.Context, part frame.Part) (at frame.Cursor, err error) {
-	at.Part = part.ID
-	err = l.db.transact(ctx, nil, func(tx transaction) error {
-		// Each write locks its node, so that the MERGE runs alone and the read sees any commit in flight.
-		r, err := tx.run(matchLoad+"SET load.ready = true MERGE (part:"+stateLabel+" {cursor_of: $load, part: $part}) "+
-			"SET part.claim = coalesce(part.claim, 0) + 1 RETURN part.claim, part.cursor", params{"load": l.plan.ID, "part": part.ID})
-		if err != nil {
-			return err
-		} else if len(r.rows) == 0 {
-			return errEnded
-		}
-		if text, stored := r.rows[0][1].(string); stored {
-			err = json.Unmarshal([]byte(text), &at)
-		}
-		at.Claim = r.rows[0][0].(int64)
-		return err
-	})
-	return at, err
-}
-
-// moveCursor stores a part's next cursor, unless the stored one is no longer from.
-func (l *load) moveCursor(tx transaction, from, to frame.Cursor) error {
-	text, err := json.Marshal(to)
+func (l *load) Claim(ctx context.Context, part frame.Part) (frame.Cursor, error) {
+	cursors, err := l.claim(ctx, part.ID)
 	if err != nil {
-		return err
+		return frame.Cursor{Part: part.ID}, err
 	}
-	r, err := tx.run(matchCursor+"SET part.chunks = coalesce(part.chunks, 0) + 1, part.cursor = $cursor RETURN part.claim, part.chunks",
-		params{"load": l.plan.ID, "part": from.Part, "cursor": string(text)})
-	if err == nil && (len(r.rows) != 1 || r.rows[0][0] != from.Claim || r.rows[0][1] != to.Chunks) {
-		return frame.Errorf(frame.ErrConflict, "part %s was taken over by another writer, or its load has ended", from.Part)
-	}
-	return err
+	return cursors[0], nil
 }
 
 // Seal builds the helper index of a spooled load, which is quicker at once than a node at a time.
@@ -146,20 +103,7 @@ func (l *load) Seal(ctx context.Context, stage int) error {
 
 // Commit removes the helpers, creates the indexes that were asked for, and forgets the load.
 func (l *load) Commit(ctx context.Context) (frame.Outcome, error) {
-	outcome := frame.Outcome{Counts: frame.Tally{}, Notes: slices.Concat(l.plan.Notes, l.notes)}
-	r, err := l.db.do(ctx, matchLoad+"OPTIONAL MATCH (part:"+stateLabel+" {cursor_of: $load}) RETURN part.cursor", params{"load": l.plan.ID})
-	if err == nil && len(r.rows) == 0 {
-		err = errEnded
-	}
-	for _, row := range r.rows {
-		var at frame.Cursor
-		if text, stored := row[0].(string); stored {
-			err = errors.Join(err, json.Unmarshal([]byte(text), &at))
-		}
-		for name, counts := range at.Counts {
-			outcome.Counts.Add(name, counts)
-		}
-	}
+	counts, err := l.counts(ctx)
 	if err == nil {
 		err = l.removeHelpers(ctx)
 	}
@@ -172,7 +116,11 @@ func (l *load) Commit(ctx context.Context) (frame.Outcome, error) {
 	if err != nil {
 		return frame.Outcome{}, err
 	}
-	return outcome, l.Close()
+	notes := slices.Clone(l.plan.Notes)
+	for _, found := range l.unguarded {
+		notes = append(notes, fmt.Sprintf("%s keeps Neo4j from having a uniqueness constraint there", found.Index))
+	}
+	return frame.Outcome{Counts: counts, Notes: notes}, l.Close()
 }
 
 func (l *load) removeHelpers(ctx context.Context) (err error) {
@@ -192,14 +140,9 @@ func (l *load) removeHelpers(ctx context.Context) (err error) {
 	return err
 }
 
-func (l *load) forget(ctx context.Context) error {
-	_, err := l.db.do(ctx, "MATCH (x:"+stateLabel+") WHERE $load IN [x.plan_id, x.cursor_of] DELETE x", params{"load": l.plan.ID})
-	return err
-}
-
 // discard takes away all that is the load's own. The plan goes last, so that a later load can finish that.
 func (l *load) discard(ctx context.Context) error {
-	_, err := l.db.do(ctx, "MATCH (part:"+stateLabel+" {cursor_of: $load}) SET part.claim = part.claim + 1", params{"load": l.plan.ID})
+	err := l.fence(ctx)
 	if err == nil {
 		err = l.removeHelpers(ctx)
 	}

@@ -38,6 +38,8 @@ func (db *DB) Fit(ctx context.Context, plan frame.Plan) (frame.Plan, error) {
 	}
 	switch {
 	case err != nil:
+	case plan.Live:
+		_, err = feedLayout(plan, present)
 	case plan.Mode == frame.Create:
 		err = db.checkAllNew(ctx, plan, c)
 	case plan.Mode == frame.Replace:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,6 +21,7 @@ const rollbackLimit = 10 * time.Second
 
 // transaction is one that may write. Behind a routing URL it runs on the leader.
 type transaction struct {
+	db  *DB
 	ctx context.Context
 	tx  neo4j.ExplicitTransaction
 }
@@ -81,7 +83,7 @@ func (db *DB) transact(parent context.Context, turn turns, work func(transaction
 	}()
 	tx, err := session.BeginTransaction(ctx, tagged)
 	if err == nil {
-		err = work(transaction{ctx, tx})
+		err = work(transaction{db, ctx, tx})
 	}
 	if err == nil {
 		defer turn.take(ctx)()
@@ -98,10 +100,15 @@ func (db *DB) explainWrite(ctx context.Context, err error) error {
 	switch title := refusal.Title(); {
 	case title == "DeadlockDetected":
 		return frame.Errorf(errClash, "%w", db.explain(ctx, err))
+	case title == "EntityNotFound", title == "EquivalentSchemaRuleAlreadyExists": // another was quicker to delete or create it
+		return frame.Errorf(errClash, "%w", frame.Errorf(frame.ErrUnavailable, "Neo4j at %s: %s", db.uri.Host, refusal.Msg))
 	case title == "ConstraintValidationFailed":
 		return frame.Errorf(errClash, "%w", frame.Errorf(frame.ErrData, "a constraint in Neo4j refuses a row: %s", refusal.Msg))
 	case title == "ConstraintCreationFailed":
 		return frame.Errorf(frame.ErrData, "the key is not unique among the nodes in Neo4j, so choose another with --key: %s", refusal.Msg)
+	case strings.Contains(refusal.Msg, "too large to index"): // which has no code of its own
+		details, _, _ := strings.Cut(refusal.Msg, ", value: ")
+		return frame.Errorf(frame.ErrData, "Neo4j indexes no key or other value of over about 8 kB: %s", details)
 	case strings.Contains(title, "Memory"):
 		return frame.Errorf(frame.ErrTooLarge, "%w", db.explain(ctx, err))
 	case title == "AccessMode", title == "ForbiddenOnReadOnlyDatabase" && !strings.HasPrefix(db.uri.Scheme, "neo4j"):
@@ -110,19 +117,32 @@ func (db *DB) explainWrite(ctx context.Context, err error) error {
 	return db.explain(ctx, err)
 }
 
+// retry repeats an attempt, with growing pauses, while its error is of all the kinds.
+func retry(ctx context.Context, pause time.Duration, attempt func() error, kinds ...error) error {
+	_, err := backoff.Retry(ctx, func() (none struct{}, err error) {
+		if err = attempt(); err != nil && slices.ContainsFunc(kinds, func(kind error) bool { return !errors.Is(err, kind) }) {
+			err = backoff.Permanent(err)
+		}
+		return none, err
+	}, backoff.WithMaxTries(patience), backoff.WithMaxElapsedTime(0),
+		backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: pause, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 10 * time.Second}))
+	return err
+}
+
+// transactCalmly repeats a transaction that Neo4j has rolled back to end a deadlock.
+func (db *DB) transactCalmly(ctx context.Context, work func(transaction) error) error {
+	return retry(ctx, 10*time.Millisecond, func() error { return db.transact(ctx, nil, work) }, errClash, frame.ErrUnavailable)
+}
+
 // do runs one statement that is safe to repeat, and repeats it after a lost connection.
-func (db *DB) do(ctx context.Context, cypher string, with params) (result, error) {
-	return backoff.Retry(ctx, func() (r result, err error) {
-		err = db.transact(ctx, nil, func(tx transaction) error {
+func (db *DB) do(ctx context.Context, cypher string, with params) (r result, err error) {
+	err = retry(ctx, 100*time.Millisecond, func() error {
+		return db.transact(ctx, nil, func(tx transaction) (err error) {
 			r, err = tx.run(cypher, with)
 			return err
 		})
-		if err != nil && !errors.Is(err, frame.ErrUnavailable) {
-			err = backoff.Permanent(err)
-		}
-		return r, err
-	}, backoff.WithMaxTries(patience), backoff.WithMaxElapsedTime(0),
-		backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 2, MaxInterval: 10 * time.Second}))
+	}, frame.ErrUnavailable)
+	return r, err
 }
 
 // drain applies an action to each x that a match finds, a batch in a transaction. The

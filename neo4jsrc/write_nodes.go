@@ -24,6 +24,9 @@ func (w *writer) writeNodes(rows []row) (err error) {
 	if len(t.known) == 0 || w.plan.Spooled && !w.plan.Mode.Keeps() && slices.Equal(t.known, t.key) {
 		return w.createNodes(rows)
 	}
+	if w.plan.ModeOf(t.Frame) == frame.Upsert && !t.helped && len(w.unguarded) == 0 && slices.Equal(t.known, t.key) {
+		return w.mergeNodes(rows)
+	}
 	byKey := sieve{finder: finder{t.index.On, t.index.Properties}, places: t.known, key: func(to []any, r row) []any { return r.appendAt(to, t.known) }}
 	fresh, known, err := w.sift(byKey, rows)
 	switch {
@@ -187,6 +190,30 @@ func (w *writer) createNodes(rows []row) error {
 	helper, properties, send := w.withHelper(w.t.Stored)
 	return w.byLabels(rows, func(labels string, rows []row) error {
 		_, err := w.unwind("CREATE ("+labels+helper+" "+propertyMap(properties, 0)+")", rows, send)
+		return err
+	})
+}
+
+// mergeNodes leaves it to the key's constraint to tell new rows from known ones. It locks
+// each node, in the order of their keys, so that writers who share some take turns and do not deadlock.
+func (w *writer) mergeNodes(rows []row) error {
+	t, keys := w.t, make([]string, w.batch.Rows.NumRows())
+	for _, r := range rows {
+		keys[r.at] = string(value.AppendKey(nil, pick(r.Values, t.key)))
+	}
+	slices.SortStableFunc(rows, func(a, b row) int { return strings.Compare(keys[a.at], keys[b.at]) })
+	f, common, others := w.finderOf(t), names(t.Common, ":", ""), t.others()
+	merged, err := w.unwind("MERGE "+f.pattern("n", 0)+" SET n"+common+" SET "+t.assignment("n", t.namesAt(others), len(t.key)), rows,
+		func(to []any, r row) []any { return r.appendAt(r.appendAt(to, t.key), others) })
+	if err != nil {
+		return err
+	}
+	created := int64(merged.NodesCreated())
+	w.count(frame.Counts{Written: created, Merged: int64(len(rows)) - created})
+	return w.byLabels(rows, func(labels string, rows []row) (err error) {
+		if labels != common && labels != "" {
+			_, err = w.unwind(f.match("n", 0)+"SET n"+labels, rows, func(to []any, r row) []any { return r.appendAt(to, t.key) })
+		}
 		return err
 	})
 }
