@@ -96,7 +96,7 @@ func (s *Shared) sealing(ctx context.Context, t *transfer, saved *sharedPlan, st
 func (s *Shared) Commit(ctx context.Context) (report Report, err error) {
 	err = s.whole(ctx, func(t *transfer, saved *sharedPlan) error {
 		var done bool
-		if report, done, err = s.Report(); done || err != nil {
+		if report, done, err = SharedReport(s.folder); done || err != nil {
 			return err
 		}
 		counts, err := s.sumParts(t, saved.Outline)
@@ -145,9 +145,9 @@ func (s *Shared) sumParts(t *transfer, outline Outline) (frame.Tally, error) {
 	return counts, err
 }
 
-// Report is that of the commit, once there was one.
-func (s *Shared) Report() (report Report, committed bool, err error) {
-	return jsonfile.Read[Report](s.path(reportFile))
+// SharedReport is the report of the shared transfer in a folder, once that has committed.
+func SharedReport(folder string) (report Report, committed bool, err error) {
+	return jsonfile.Read[Report](filepath.Join(folder, reportFile))
 }
 
 // Leave ends a transfer that has failed, and adds to the cause what stands in the target. If it is to

@@ -54,11 +54,7 @@ func (p Plan) Merging() bool {
 
 // ModeOf is the mode for one of the plan's frames. The rows of a [Frame.Partial]
 // frame merge with the target's in an append too, unless duplicates are to be skipped.
-// In a shared load, which has no spool, they also merge with its own earlier rows.
 func (p Plan) ModeOf(f Frame) Mode {
-	if p.Shared && f.Partial && !p.Mode.Keeps() {
-		return Upsert
-	}
 	if p.Mode == Append && f.Partial && p.OnDuplicate != DuplicateSkip && p.OnDuplicate != DuplicateSkipSame {
 		return Upsert
 	}

@@ -44,6 +44,8 @@ type target struct {
 	// helped says that its nodes have helpers. Their keys are told apart from other frames' by place, of places.
 	helped        bool
 	place, places int64
+	// stamped says that its properties have stamps, which tell how late each is.
+	stamped bool
 	// ends are an edge frame's.
 	ends []end
 }
@@ -59,6 +61,7 @@ func layoutOf(plan frame.Plan, present []index) (layout, error) {
 	l := layout{plan: plan, tag: fmt.Sprintf("%s%.6x", helperPrefix, sha256.Sum256([]byte(plan.ID))), frames: map[string]*target{}}
 	for i, f := range plan.Frames {
 		t := &target{Shape: neo4jfit.ShapeOf(plan, f), key: f.FieldsOf(f.Key), place: int64(i), places: int64(len(plan.Frames))}
+		t.stamped = plan.Shared && f.Partial && f.LatestBy != "" && !slices.Contains(f.KnownBy(), f.LatestBy)
 		if l.frames[f.Name] = t; f.Kind != frame.Edge {
 			l.identifyNodes(t, present)
 		}
@@ -227,6 +230,8 @@ func propertyMap(properties []string, from int) string {
 func (t *target) assignment(variable string, properties []string, from int) string {
 	if !t.Partial {
 		return variable + " += " + propertyMap(properties, from)
+	} else if t.stamped {
+		return t.stampedAssignment(variable, properties, from)
 	}
 	entries := make([]string, len(properties))
 	for i, property := range properties {

@@ -18,7 +18,7 @@ type load struct {
 	state
 	layout
 	reject func(frame.Reject) error
-	ended atomic.Bool
+	ended  atomic.Bool
 
 	// Transactions share the gate until two of them clash, and from then on hold it alone.
 	gate    sync.RWMutex
@@ -34,15 +34,19 @@ func (db *DB) Unfinished(ctx context.Context, _ string) ([]frame.Plan, error) {
 	return db.plans(ctx, ofLoad)
 }
 
+func (db *DB) newLoad(ctx context.Context, plan frame.Plan, reject func(frame.Reject) error) (l *load, present []index, err error) {
+	l = &load{state: state{db, ofLoad, plan.ID}, reject: reject, commits: make(turns, 1)}
+	if present, err = db.indexes(ctx); err == nil {
+		l.layout, err = layoutOf(plan, present)
+	}
+	return l, present, err
+}
+
 // Begin starts a load, or attaches to the unfinished one that has the plan's ID. Starting
 // ends the unfinished loads that it supersedes, deletes what it replaces, and creates the constraints.
 func (db *DB) Begin(ctx context.Context, plan frame.Plan, reject func(frame.Reject) error) (frame.Load, error) {
-	present, err := db.indexes(ctx)
+	l, present, err := db.newLoad(ctx, plan, reject)
 	if err != nil {
-		return nil, err
-	}
-	l := &load{state: state{db, ofLoad, plan.ID}, reject: reject, commits: make(turns, 1)}
-	if l.layout, err = layoutOf(plan, present); err != nil {
 		return nil, err
 	}
 	text, err := json.Marshal(plan)
@@ -124,6 +128,9 @@ func (l *load) Commit(ctx context.Context) (frame.Outcome, error) {
 }
 
 func (l *load) removeHelpers(ctx context.Context) (err error) {
+	if err = l.removeStamps(ctx); err != nil {
+		return err
+	}
 	for _, relationshipType := range l.marked {
 		// The index is gone only once no mark is left, and it may never have been built.
 		if err = l.db.ensure(ctx, []index{l.markIndex(relationshipType)}); err != nil {

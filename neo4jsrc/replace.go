@@ -90,25 +90,29 @@ func usersLabels(labels any) []string {
 
 // clear deletes what a plan replaces.
 func (db *DB) clear(ctx context.Context, plan frame.Plan) error {
-	const batch = 20_000
 	s := scopeOf(plan)
 	for _, match := range s.matches() {
-		// One query lists the nodes while others delete them, so that none is looked at twice.
-		var ids []int64
-		err := db.each(ctx, match+" RETURN id(n)", params{"markers": s.markers}, func(values []any) (err error) {
-			if ids = append(ids, values[0].(int64)); len(ids) == batch {
-				ids, err = nil, db.deleteNodes(ctx, s, ids)
-			}
-			return err
-		})
-		if err == nil && ids != nil {
-			err = db.deleteNodes(ctx, s, ids)
-		}
-		if err != nil {
+		if err := db.inBatches(ctx, match+" RETURN id(n)", params{"markers": s.markers}, func(ids []int64) error { return db.deleteNodes(ctx, s, ids) }); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// inBatches has one query list ids while others change what has them, so that nothing is looked at twice.
+func (db *DB) inBatches(ctx context.Context, list string, with params, change func(ids []int64) error) error {
+	const batch = 20_000
+	var ids []int64
+	err := db.each(ctx, list, with, func(values []any) (err error) {
+		if ids = append(ids, values[0].(int64)); len(ids) == batch {
+			ids, err = nil, change(ids)
+		}
+		return err
+	})
+	if err == nil && ids != nil {
+		err = change(ids)
+	}
+	return err
 }
 
 // deleteNodes deletes relationships first, as those of one node may not fit a transaction.

@@ -19,7 +19,7 @@ func (db *DB) Traits() frame.Traits {
 // Fit gives each frame its labels or type, and where it has no key that of a uniqueness constraint.
 func (db *DB) Fit(ctx context.Context, plan frame.Plan) (frame.Plan, error) {
 	plan, err := neo4jfit.Fit(plan)
-	if err != nil {
+	if err := errors.Join(err, checkShared(plan)); err != nil {
 		return plan, err
 	}
 	c, err := db.census(ctx)

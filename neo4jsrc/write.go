@@ -31,6 +31,10 @@ func (l *load) Write(ctx context.Context, at frame.Cursor, chunk frame.Chunk) (f
 		l.clashed.Store(true)
 		next, err = l.writeChunk(ctx, at, chunk, turn, true)
 	}
+	// Other processes take turns only once they have clashed too.
+	for tries := 0; errors.Is(err, errClash) && l.plan.Shared && tries < patience; tries++ {
+		next, err = l.writeChunk(ctx, at, chunk, turn, true)
+	}
 	if err != nil {
 		return at, err
 	}
@@ -49,7 +53,13 @@ func (l *load) writeChunk(ctx context.Context, at frame.Cursor, chunk frame.Chun
 	next := at.After(chunk)
 	err := l.db.transact(ctx, turn, func(tx transaction) error {
 		w := &writer{layout: l.layout, tx: tx, counts: next.Counts}
+		if err := l.takeTurn(tx, alone); err != nil {
+			return err
+		}
 		if err := w.writeAll(chunk.Batches); err != nil {
+			return err
+		}
+		if err := l.takeTurn(tx, turn != nil && !alone); err != nil {
 			return err
 		}
 		if err := l.move(tx, next); err != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/odbcsrc/internal/dialect"
 )
 
 // Sharing says that the database merges a model's rows, in the transaction that publishes them.
@@ -86,7 +87,7 @@ func (p *publication) mergeRows(t *target) error {
 	picks := slices.Clone(columns)
 	for _, field := range f.Fields() {
 		own := mapped(field.Variants, func(v frame.Variant) string { return columns[v.Column] })
-		order := slices.Concat([]string{"CASE WHEN " + anyValue(own) + " THEN 0 ELSE 1 END"}, latestFirst(f, columns), []string{place + " DESC"})
+		order := slices.Concat([]string{"CASE WHEN " + anyValue(own) + " THEN 0 ELSE 1 END"}, p.latestFirst(f, columns), []string{place + " DESC"})
 		for _, at := range placesOf(field) {
 			if !slices.Contains(f.Identity(), f.Columns[at].Name) {
 				picks[at] = fmt.Sprintf("FIRST_VALUE(%s) OVER (%s ORDER BY %s) AS %s", columns[at], group, commas(order), p.dialect.Quote(names[at]))
@@ -106,13 +107,13 @@ func (p *publication) mergeRows(t *target) error {
 }
 
 // latestFirst orders the rows of a frame by its LatestBy, with nulls last.
-func latestFirst(f frame.Frame, columns []string) []string {
+func (p *publication) latestFirst(f frame.Frame, columns []string) []string {
 	latest, has := f.Fields().Property(f.LatestBy)
 	if !has {
 		return nil
 	}
 	v := latest.Variants[0]
-	order := []string{"CASE WHEN " + columns[v.Column] + " IS NULL THEN 1 ELSE 0 END", columns[v.Column] + " DESC"}
+	order := []string{"CASE WHEN " + columns[v.Column] + " IS NULL THEN 1 ELSE 0 END", dialect.Apply(p.dialect.Ordered[v.Type.Base], columns[v.Column]) + " DESC"}
 	if v.Nanos >= 0 {
 		order = append(order, "COALESCE("+columns[v.Nanos]+", 0) DESC")
 	}

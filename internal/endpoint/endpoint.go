@@ -22,7 +22,9 @@ type kind struct {
 	// written shows users how to write it.
 	written string
 	matches func(text string) bool
-	open    func(ctx context.Context, o Opener, spec Spec, access Access) (Endpoint, error)
+	// path tells where the path starts in the text of a kind that has one.
+	path func(text string) int
+	open func(ctx context.Context, o Opener, spec Spec, access Access) (Endpoint, error)
 }
 
 // Access is what an endpoint is opened for.

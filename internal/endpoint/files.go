@@ -24,6 +24,12 @@ var filesKind = kind{
 		_, err := os.Stat(config.Path)
 		return !strings.Contains(text, "://") && (config.Format != "" || format != "" || err == nil || strings.HasSuffix(config.Path, "/") || strings.HasSuffix(config.Path, "*"))
 	},
+	path: func(text string) int {
+		if config, _ := splitFiles(text); config.Format != "" {
+			return len(config.Format) + len(":")
+		}
+		return 0
+	},
 	open: func(_ context.Context, _ Opener, spec Spec, _ Access) (Endpoint, error) {
 		config, options := splitFiles(spec.Text)
 		for option := range strings.FieldsFuncSeq(options, func(r rune) bool { return r == '&' }) {

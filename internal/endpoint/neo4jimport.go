@@ -12,6 +12,7 @@ const importPrefix = "neo4j-import:"
 var importKind = kind{
 	written: importPrefix + "DIR",
 	matches: func(text string) bool { return strings.HasPrefix(text, importPrefix) },
+	path:    func(string) int { return len(importPrefix) },
 	open: func(_ context.Context, _ Opener, spec Spec, _ Access) (Endpoint, error) {
 		dir, database, _ := strings.Cut(strings.TrimPrefix(spec.Text, importPrefix), "?database=")
 		folder, err := neo4jimport.Open(neo4jimport.Config{Dir: dir, Database: database})

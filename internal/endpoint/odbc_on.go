@@ -28,3 +28,5 @@ func openODBC(ctx context.Context, o Opener, spec Spec, access Access) (Endpoint
 	}
 	return Endpoint{Closer: db, Kind: "the database"}, err
 }
+
+var odbcHasSecret = odbcsrc.HasSecret

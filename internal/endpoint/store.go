@@ -12,6 +12,7 @@ import (
 var storeKind = kind{
 	written: "graph.duckdb, store:PATH",
 	matches: func(text string) bool { return storePath(text) != "" },
+	path:    func(text string) int { return len(text) - len(storePath(text)) },
 	open: func(ctx context.Context, o Opener, spec Spec, access Access) (Endpoint, error) {
 		path, options := storePath(spec.Text), o.StoreOptions()
 		if info, err := os.Stat(path); access == Preview && (errors.Is(err, os.ErrNotExist) || err == nil && info.Size() == 0) {

@@ -1,0 +1,53 @@
+package endpoint
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+// Portable writes an endpoint for another machine to open: a path becomes absolute, and a saved name
+// stays for that machine to look up. It refuses text that holds a secret, as that would be stored.
+func Portable(text string) (string, error) {
+	if strings.HasPrefix(text, "@") {
+		return text, nil
+	}
+	_, k, err := Opener{}.resolve(text)
+	if err != nil {
+		return "", err
+	}
+	if HasSecret(text) {
+		return "", frame.Errorf(frame.ErrUsage, "a password or key is not sent to workers: set it in their environment, or save the endpoint there and write @name")
+	}
+	if k.path == nil {
+		return text, nil
+	}
+	at := k.path(text)
+	if filepath.IsAbs(text[at:]) {
+		return text, nil
+	}
+	here, err := os.Getwd()
+	return text[:at] + here + string(filepath.Separator) + text[at:], err
+}
+
+// HasSecret reports whether an endpoint's text may hold a password or a key.
+func HasSecret(text string) bool {
+	if connection, isODBC := strings.CutPrefix(text, odbcPrefix); isODBC {
+		return odbcHasSecret(connection)
+	}
+	return WithoutPassword(text) != text
+}
+
+var urlPassword = regexp.MustCompile(`(?s)(://[^:/]*):.*@`)
+
+// WithoutPassword takes the password out of a URL.
+func WithoutPassword(text string) string { return urlPassword.ReplaceAllString(text, "$1@") }
+
+// IsStore reports whether an endpoint is a store, without opening it.
+func (o Opener) IsStore(text string) bool {
+	_, k, err := o.resolve(text)
+	return err == nil && k.written == storeKind.written
+}
