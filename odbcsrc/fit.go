@@ -10,22 +10,6 @@ import (
 	"github.com/graphferry/graphferry/internal/arrange"
 )
 
-// Traits says what the database can do and hold.
-func (db *DB) Traits() frame.Traits {
-	d := db.dialect
-	traits := frame.Traits{Name: d.Title, Modes: frame.Modes, Atomic: db.transactions, Positions: db.transactions}
-	if d.ReadOnly {
-		traits.Modes = nil
-	}
-	traits.Risk = func(c frame.Column) (frame.Risk, bool) {
-		if d.Stored(c.Type) != c.Type {
-			return frame.Risk{}, false // the text that stands for it holds any value
-		}
-		return d.Style.Risk(c.Type)
-	}
-	return traits
-}
-
 func (db *DB) naming() frame.Naming {
 	naming := db.dialect.Naming
 	naming.Clean = func(name string) string {

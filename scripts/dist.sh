@@ -1,16 +1,84 @@
 #!/usr/bin/env bash
-# Packs bin/graphferry, its shell completions and the manual into dist/.
+# dist.sh VERSION FOLDER [BUILD FLAGS]: builds the command, and packs it into an archive and a Debian package.
 set -euo pipefail
+umask 022
 cd "$(dirname "$0")/.."
+version=$1
+mkdir -p "$2"
+out=$(cd "$2" && pwd)
+shift 2
 
-name="graphferry-$1-$(go env GOOS)-$(go env GOARCH)"
+name="graphferry-$version-$(go env GOOS)-$(go env GOARCH)"
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
+tree=$stage/$name
 
-mkdir -p dist "$stage/$name/completions"
-cp -r bin/graphferry README.md CHANGELOG.md LICENSE docs "$stage/$name"
-for shell in bash zsh fish; do
-  bin/graphferry completion $shell >"$stage/$name/completions/graphferry.$shell"
-done
-tar -czf "dist/$name.tar.gz" -C "$stage" "$name"
-echo "dist/$name.tar.gz"
+last_commit() { git log -1 --format="$1" 2>/dev/null; }
+SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-$(last_commit %ct || date +%s)}
+export SOURCE_DATE_EPOCH
+# GNU's date and BSD's differ.
+dated() { LC_ALL=C date -u -d "@$SOURCE_DATE_EPOCH" "$1" 2>/dev/null || LC_ALL=C date -u -r "$SOURCE_DATE_EPOCH" "$1"; }
+
+archive() {
+  mkdir -p "$tree"/{completions,man}
+  go build "$@" -ldflags "-s -w -X github.com/graphferry/graphferry/internal/cli.version=$version" -o "$tree/graphferry" ./cmd/graphferry
+  go run "$@" ./internal/manual man "$tree/man" "$version" "$(dated +%F)"
+  for shell in bash zsh fish; do
+    "$tree/graphferry" completion $shell >"$tree/completions/graphferry.$shell"
+  done
+  scripts/licenses.sh >"$tree/THIRD-PARTY-LICENSES"
+  cp -r README.md CHANGELOG.md LICENSE docs examples "$tree"
+  # Tests, and what a run of the examples leaves, are not for users.
+  find "$tree/examples" \( -name '*_test.go' -o -name testdata -o -name '*.duckdb*' -o -name '*.password' -o -name '.?*' \) -prune -exec rm -r {} +
+  tar -czf "$out/$name.tar.gz" -C "$stage" "$name"
+  echo "$out/$name.tar.gz"
+}
+
+# A pre-release sorts before its release, later commits after it, and a commit with no tag before any.
+debian_version() {
+  if [[ $version =~ ^v?[0-9]+\. ]]; then
+    sed -E 's/^v//; s/-([0-9]+)-g/+\1.g/; s/-dirty$/+dirty/; s/-/~/; s/-/./g' <<<"$version"
+  else
+    echo "0~git$(dated +%Y%m%d%H%M).${version//[^[:alnum:]]/.}"
+  fi
+}
+
+debian() {
+  local root=$stage/debian/graphferry architecture maintainer depends package
+  local share=$root/usr/share doc=$root/usr/share/doc/graphferry
+  architecture=$(dpkg --print-architecture)
+  maintainer="${DEBFULLNAME:-$(last_commit %an || id -un)} <${DEBEMAIL:-$(last_commit %ae || echo "$(id -un)@localhost")}>"
+  package=$out/graphferry_$(debian_version)_$architecture.deb
+
+  install -D "$tree/graphferry" "$root/usr/bin/graphferry"
+  install -Dm644 "$tree/completions/graphferry.bash" "$share/bash-completion/completions/graphferry"
+  install -Dm644 "$tree/completions/graphferry.zsh" "$share/zsh/vendor-completions/_graphferry"
+  install -Dm644 "$tree/completions/graphferry.fish" "$share/fish/vendor_completions.d/graphferry.fish"
+  install -Dm644 -t "$share/man/man1" "$tree"/man/*
+  install -Dm644 -t "$doc" packaging/copyright "$tree"/{README.md,CHANGELOG.md,THIRD-PARTY-LICENSES}
+  cp -r "$tree"/{docs,examples} "$doc"
+  printf 'graphferry (%s) unstable; urgency=medium\n\n  * See CHANGELOG.md.\n\n -- %s  %s\n' \
+    "$(debian_version)" "$maintainer" "$(dated '+%a, %d %b %Y %T +0000')" >"$doc/changelog"
+  gzip -9n "$share"/man/man1/* "$doc/changelog"
+
+  mkdir "$root/DEBIAN"
+  touch "$stage/debian/control" # dpkg-shlibdeps wants one
+  depends=$(cd "$stage" && dpkg-shlibdeps -O "$root/usr/bin/graphferry")
+  cat packaging/control - >"$root/DEBIAN/control" <<END
+Version: $(debian_version)
+Architecture: $architecture
+Maintainer: $maintainer
+Installed-Size: $(du -sk --apparent-size "$root/usr" | cut -f1)
+Depends: ${depends#shlibs:Depends=}
+END
+  (cd "$root" && find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)
+  dpkg-deb --root-owner-group -Zgzip -z6 --build "$root" "$package" >/dev/null
+  echo "$package"
+}
+
+archive "$@"
+if command -v dpkg-shlibdeps >/dev/null; then
+  debian
+else
+  echo "No Debian package was made: that takes dpkg-dev." >&2
+fi

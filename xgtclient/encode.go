@@ -14,18 +14,6 @@ import (
 	"github.com/graphferry/graphferry/internal/xgtwire"
 )
 
-// held is what xGT keeps of a frame, and so what is read back: it has no
-// companions, and a point is a list of its coordinates.
-func held(f frame.Frame) frame.Frame {
-	f.Columns = slices.DeleteFunc(slices.Clone(f.Columns), func(c frame.Column) bool { return c.Role.Companion() })
-	for i, c := range f.Columns {
-		if c.Type.Base == frame.Point {
-			f.Columns[i].Type = frame.Type{Base: frame.Float32, Depth: min(c.Type.Depth+1, frame.MaxDepth)}
-		}
-	}
-	return f
-}
-
 // A key on xGT is one column. For one of several parts, these further columns hold the parts as one text.
 const (
 	keyColumn    = "graphferry_key"

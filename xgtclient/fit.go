@@ -59,7 +59,7 @@ func (c *Client) layOut(plan frame.Plan, existing []remote) (ch change, err erro
 	compared := plan
 	compared.Frames = nil
 	for _, f := range plan.Frames {
-		t := &target{planned: f, Merge: arrange.Merge{Loaded: held(f), Result: held(f)}}
+		t := &target{planned: f, Merge: arrange.Merge{Loaded: xgtwire.Held(f), Result: xgtwire.Held(f)}}
 		if at := slices.IndexFunc(existing, func(old remote) bool { return old.Name == f.Name }); at >= 0 {
 			t.was = existing[at]
 			if t.reshaped = plan.Mode == frame.Append && c.config.Reshape.isSet(); !t.was.catalogued {

@@ -1,6 +1,7 @@
 package xgtwire
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -63,6 +64,18 @@ var holders = map[xgtpb.UvalTypeEnum]frame.Type{
 	xgtpb.UvalTypeEnum_DURATION:       frame.Duration.Type(),
 	xgtpb.UvalTypeEnum_WGSPOINT:       frame.Float.Type().List(),
 	xgtpb.UvalTypeEnum_CARTESIANPOINT: frame.Float.Type().List(),
+}
+
+// Held is what xGT keeps of a frame, and so what is read back: it has no
+// companions, and a point is a list of its coordinates.
+func Held(f frame.Frame) frame.Frame {
+	f.Columns = slices.DeleteFunc(slices.Clone(f.Columns), func(c frame.Column) bool { return c.Role.Companion() })
+	for i, c := range f.Columns {
+		if c.Type.Base == frame.Point {
+			f.Columns[i].Type = frame.Type{Base: frame.Float32, Depth: min(c.Type.Depth+1, frame.MaxDepth)}
+		}
+	}
+	return f
 }
 
 // nativePrefix starts the [frame.Column.Native] of a column that was declared in xGT's terms.
