@@ -3,6 +3,8 @@ CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/graphferry
 export PATH := $(CACHE)/go/bin:$(PATH)
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+DIST ?= dist
+DIST_FLAGS ?= -trimpath
 LINT_VERSION := v2.15.0
 LINT := $(CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
 BUF := go run github.com/bufbuild/buf/cmd/buf@v1.66.0
@@ -11,13 +13,13 @@ PYTHON := "$$(go run ./internal/venv)"
 # The packages that share work between goroutines.
 CONCURRENT := ./connector ./store/... ./neo4jsrc ./odbcsrc/... ./xgtclient ./internal/server/...
 
-.PHONY: help setup build test test-short test-race lint lint-python proto demo bench dist
+.PHONY: help setup build test test-short test-race lint lint-python proto demo bench docs dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 setup: ## Install all that the tests and benchmarks need
-	@scripts/setup.sh build demo test
+	@scripts/setup.sh build demo dist test
 	@go run ./internal/venv >/dev/null
 
 build: ## Build bin/graphferry
@@ -61,5 +63,10 @@ $(LINT):
 bench: setup ## Race against the peers; BENCH='-suites neo4j -quick' picks less
 	go run ./bench $(BENCH)
 
-dist: build ## Pack the command, its completions and the manual into dist/
-	scripts/dist.sh $(VERSION)
+docs: ## Generate the command reference and the type tables
+	@scripts/setup.sh build
+	go run ./internal/manual docs docs
+
+dist: ## Build an archive and a Debian package in dist/
+	@scripts/setup.sh build dist
+	scripts/dist.sh '$(VERSION)' '$(DIST)' $(DIST_FLAGS)

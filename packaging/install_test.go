@@ -107,7 +107,7 @@ func TestInstalls(t *testing.T) {
 		s.must(os.CopyFS(s.dir, os.DirFS("testdata/program")))
 		s.run("go", "mod", "init", "program")
 		s.run("go", "get", module+"@"+version)
-		s.run("go", "build", "-mod=mod", "-ldflags=-s")
+		s.run("go", "build", "-mod=mod")
 		s.has(s.run(s.only("program"), neo4j, query), "Ada 2\nBo 1\n", "Person 3 rows, 0 differ", "KNOWS 3 rows, 0 differ")
 	})
 }
@@ -180,7 +180,7 @@ func publish(s shell, checkout string) (version string, env []string) {
 	return version, append(isolated,
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+s.dir+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module,
 		"GONOPROXY="+filepath.Dir(module), "GOSUMDB=off", "GOWORK=off",
-		"GOFLAGS="+s.run("go", "env", "GOFLAGS")+" -modcacherw")
+		"GOFLAGS="+s.run("go", "env", "GOFLAGS")+" -modcacherw -ldflags=-s")
 }
 
 // forget takes a version of the module out of Go's cache.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing for the given purposes (build, demo, test) on Debian or
+# Installs what is missing for the given purposes (build, demo, dist, test) on Debian or
 # Ubuntu. Elsewhere it says what is missing, and fails.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -103,7 +103,11 @@ for purpose in "$@"; do
     java 17
     need "Maven" maven has mvn
     ;;
+  dist)
+    ! has dpkg || need "Debian's packaging tools" dpkg-dev has dpkg-shlibdeps
+    ;;
   test)
+    need "Git" git has git
     java 21
     need "PostgreSQL" postgresql compgen -G '/usr/lib/postgresql/*/bin/initdb'
     need "MariaDB" mariadb-server has mariadb-install-db

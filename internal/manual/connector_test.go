@@ -14,7 +14,7 @@ import inspect, xgt_connector
 for name, cls in inspect.getmembers(xgt_connector, inspect.isclass):
     print(name)
     for member, value in vars(cls).items():
-        public = not member.startswith("_")
+        public = not member.startswith("_") and not inspect.isclass(value)
         if public:
             print(member)
         if (public or member == "__init__") and inspect.isroutine(getattr(cls, member)):

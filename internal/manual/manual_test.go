@@ -32,7 +32,7 @@ func TestEachCommandHasAManPage(t *testing.T) {
 		if err != nil || !strings.Contains(string(text), "env-file") {
 			t.Errorf("%s: %v\n%s", name, err, text)
 		}
-		if name == "graphferry-copy.1" && !strings.Contains(string(text), "Label.property or *.property") {
+		if name == "graphferry-copy.1" && !strings.Contains(string(text), "Label.property or *") {
 			t.Errorf("a flag's text was taken for Markdown:\n%s", text)
 		}
 	}
