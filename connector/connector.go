@@ -83,7 +83,7 @@ func (c *Connector) CopyDataToXGT(ctx context.Context, schemas Schemas, options 
 		return Report{}, err
 	}
 	if !t.plan.Mode.Keeps() {
-		if err := c.checkEmpty(ctx, t.plan.Namespace, schemas); err != nil {
+		if err := c.checkEmpty(t.limited(ctx), t.plan.Namespace, schemas); err != nil {
 			return Report{}, err
 		}
 		t.plan.Mode = frame.Append

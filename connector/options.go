@@ -36,6 +36,7 @@ type settings struct {
 	maxRate       int
 	retries       int
 	firstPause    time.Duration
+	stallLimit    *time.Duration
 	maxRejects    int64
 	rejects       io.Writer
 	allowedLosses []string
@@ -72,6 +73,8 @@ func (s settings) check() error {
 		return frame.Errorf(frame.ErrUsage, "the number of parallel parts must be 1 to %d", MaxParallel)
 	case s.maxRate < 0 || s.retries < 0 || sel.Sample < 0 || s.batchBytes < 1 || s.maxRejects < Unlimited:
 		return frame.Errorf(frame.ErrUsage, "a rate, size or count cannot be negative")
+	case s.stallLimit != nil && *s.stallLimit < 0:
+		return frame.Errorf(frame.ErrUsage, "the stall limit cannot be negative")
 	case s.maxRejects != 0 && s.rejects == nil:
 		return frame.Errorf(frame.ErrUsage, "rejected rows need somewhere to go")
 	case sel.Query.Text != "" && (!sel.All() || len(sel.Where) > 0):

@@ -60,6 +60,8 @@ type partCopy struct {
 	// logged already, and the losses that count once it is stored.
 	logged map[[2]string]bool
 	lost   lossCounts
+	// stalledAt is the number of the chunk that last stalled.
+	stalledAt int64
 }
 
 func (t *transfer) copyPart(ctx context.Context, part frame.Part) error {
@@ -75,7 +77,7 @@ func (t *transfer) copyFrom(ctx context.Context, part frame.Part, read func(cont
 	p := &partCopy{transfer: t, part: part, read: read, logged: map[[2]string]bool{}}
 	return t.retry(ctx, func(progressed func()) error {
 		err := p.try(ctx, progressed)
-		if p.at.Chunks > 0 && p.at.Position == nil {
+		if p.shrinkIfStalling(err); p.at.Chunks > 0 && p.at.Position == nil {
 			return final(err, "the source cannot go on from where it stopped")
 		}
 		return err

@@ -35,6 +35,7 @@ func Describe(ctx context.Context, source frame.Source, options ...Option) (Sche
 }
 
 func (s settings) describe(ctx context.Context, source frame.Source) (Schemas, error) {
+	ctx = s.limited(ctx)
 	mapped, err := s.selectShaped(ctx, source)
 	if err != nil {
 		return Schemas{}, err

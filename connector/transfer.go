@@ -101,7 +101,7 @@ func (s settings) scanOf(sel frame.Selection, frames []frame.Frame) frame.Scan {
 }
 
 func (t *transfer) run(ctx context.Context, describe func() (Schemas, error)) (Report, error) {
-	started := time.Now()
+	ctx, started := t.limited(ctx), time.Now()
 	watch, err := t.watch(ctx)
 	if err != nil {
 		return Report{}, err
@@ -158,7 +158,12 @@ func (t *transfer) fit(ctx context.Context, schemas Schemas) (err error) {
 		return frame.Errorf(frame.ErrUsage, "%s cannot merge a model's vertices by itself: give the transfer a Spool", t.target.Traits().Name)
 	}
 	t.askForIndexes()
-	if t.plan, err = t.target.Fit(ctx, t.plan); err != nil {
+	asked := t.plan
+	err = t.retry(ctx, func(func()) (err error) {
+		t.plan, err = t.target.Fit(t.limited(ctx), asked)
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	t.follow()

@@ -20,6 +20,7 @@ func (c *Connector) TranslateQuery(ctx context.Context, cypher string, options .
 	if err != nil {
 		return "", err
 	}
+	ctx = s.limited(ctx)
 	frames, err := c.engine.Frames(ctx, frame.Selection{Namespace: s.plan.Namespace, Estimate: true})
 	if err != nil && !errors.Is(err, frame.ErrNotFound) {
 		return "", err

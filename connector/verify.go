@@ -65,7 +65,7 @@ func Verify(ctx context.Context, source, target frame.Source, options ...Option)
 	} else if s.openSpool == nil {
 		return verdict, frame.Errorf(frame.ErrUsage, "verifying needs a spool: add connector.Spool(store.Spool())")
 	}
-	v := &verification{settings: s}
+	ctx, v := s.limited(ctx), &verification{settings: s}
 	defer func() { err = errors.Join(err, v.close()) }()
 	if err := v.openSource(ctx, source, options); err != nil {
 		return verdict, err

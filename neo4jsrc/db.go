@@ -16,6 +16,7 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j/config"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/stall"
 )
 
 // Schemes are the ways that a Neo4j URL can start. Those with "+s" use TLS, and
@@ -83,6 +84,14 @@ func (db *DB) driver(uri string) (neo4j.DriverWithContext, error) {
 	if known, ok := db.drivers[uri]; ok {
 		return known, nil
 	}
+	driver, err := db.newDriver(uri)
+	if err == nil {
+		db.drivers[uri] = driver
+	}
+	return driver, err
+}
+
+func (db *DB) newDriver(uri string) (neo4j.DriverWithContext, error) {
 	c, auth := db.config, neo4j.NoAuth()
 	if c.Token != "" {
 		auth = neo4j.BearerAuth(c.Token)
@@ -96,13 +105,12 @@ func (db *DB) driver(uri string) (neo4j.DriverWithContext, error) {
 	if err != nil {
 		return nil, frame.Errorf(frame.ErrUsage, "%w", err)
 	}
-	db.drivers[uri] = driver
 	return driver, nil
 }
 
 // greet runs a query on whichever member the entry driver chooses for reading.
 func (db *DB) greet(ctx context.Context) (neo4j.ResultSummary, error) {
-	limited, cancel := context.WithTimeout(ctx, connectLimit)
+	limited, cancel := context.WithTimeout(ctx, stall.Brief(ctx, connectLimit))
 	defer cancel()
 	session := db.entry.NewSession(limited, db.readOnly())
 	defer session.Close(limited)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"strings"
@@ -20,6 +21,8 @@ func (db *DB) explain(ctx context.Context, err error) error {
 	switch {
 	case err == nil:
 		return nil
+	case errors.Is(context.Cause(ctx), frame.ErrStalled):
+		return fmt.Errorf("Neo4j at %s: %w", db.uri.Host, context.Cause(ctx)) //nolint:staticcheck // a name
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case errors.As(err, &expired):

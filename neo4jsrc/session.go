@@ -28,9 +28,7 @@ func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 // running is a read-only query whose records stream.
 type running struct {
 	neo4j.ResultWithContext
-	db      *DB
-	ctx     context.Context
-	cancel  context.CancelFunc
+	*call
 	session neo4j.SessionWithContext
 	ended   bool
 }
@@ -40,18 +38,18 @@ func (db *DB) start(ctx context.Context, cypher string, with params) (*running, 
 	if err != nil {
 		return nil, err
 	}
-	q := &running{db: db, session: driver.NewSession(ctx, db.readOnly())}
-	q.ctx, q.cancel = interruptible(ctx)
-	if q.ResultWithContext, err = q.session.Run(q.ctx, cypher, with, tagged); err != nil {
+	q := &running{call: db.newCall(ctx, driver, neo4j.AccessModeRead), session: driver.NewSession(ctx, db.readOnly())}
+	q.ResultWithContext, err = q.session.Run(q.ctx, cypher, with, q.tag())
+	if q.Pause(); err != nil {
 		q.ended = true
-		q.close()
-		return nil, db.failed(ctx, err)
+		defer q.close()
+		return nil, db.failed(q.ctx, err)
 	}
 	return q, nil
 }
 
 func (q *running) each(visit func(values []any) error) error {
-	for q.Next(q.ctx) {
+	for q.next() {
 		if err := visit(q.Record().Values); err != nil {
 			return err
 		}
@@ -60,8 +58,16 @@ func (q *running) each(visit func(values []any) error) error {
 	return q.db.failed(q.ctx, q.Err())
 }
 
+func (q *running) next() bool {
+	q.Resume()
+	defer q.Pause()
+	return q.Next(q.ctx)
+}
+
 // summary waits for the query to end.
 func (q *running) summary() (neo4j.ResultSummary, error) {
+	q.Resume()
+	defer q.Pause()
 	summary, err := q.Consume(q.ctx)
 	q.ended = true
 	return summary, q.db.failed(q.ctx, err)
@@ -72,8 +78,9 @@ func (q *running) close() {
 	if !q.ended {
 		q.cancel()
 	}
+	q.Resume()
 	_ = q.session.Close(q.ctx) // nothing was written
-	q.cancel()
+	q.end()
 }
 
 // each runs a read-only query, and visits the values of each record.

@@ -12,6 +12,7 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/stall"
 )
 
 // patience is how often a statement that is safe to repeat is tried, where the connector would not.
@@ -70,26 +71,29 @@ func (t turns) take(ctx context.Context) (release func()) {
 
 // transact runs work in a transaction, and commits that in its turn.
 func (db *DB) transact(parent context.Context, turn turns, work func(transaction) error) (err error) {
-	ctx, cancel := interruptible(parent)
-	defer cancel()
+	call := db.newCall(parent, db.entry, neo4j.AccessModeWrite)
+	defer call.end()
+	ctx := call.ctx
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	session := db.entry.NewSession(ctx, neo4j.SessionConfig{DatabaseName: db.config.Database, FetchSize: neo4j.FetchAll})
 	defer func() { // which rolls back what did not commit, and so frees its locks even after a cancellation
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rollbackLimit)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stall.Brief(ctx, rollbackLimit))
 		defer cancel()
 		_ = session.Close(ctx) // the server ends the transaction with its connection at the latest
 	}()
-	tx, err := session.BeginTransaction(ctx, tagged)
+	tx, err := session.BeginTransaction(ctx, call.tag())
 	if err == nil {
 		err = work(transaction{db, ctx, tx})
 	}
 	if err == nil {
+		call.Pause()
 		defer turn.take(ctx)()
+		call.Resume()
 		err = tx.Commit(ctx)
 	}
-	return db.explainWrite(parent, err)
+	return db.explainWrite(ctx, err)
 }
 
 func (db *DB) explainWrite(ctx context.Context, err error) error {

@@ -8,6 +8,7 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/stall"
 )
 
 // touch starts a transaction in the database itself, at no cost.
@@ -31,11 +32,11 @@ func (db *DB) Watch(ctx context.Context) (frame.Watch, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := interruptible(ctx)
-	defer cancel()
+	call := db.newCall(ctx, driver, neo4j.AccessModeRead)
+	defer call.end()
 	w := &watch{db, driver.NewSession(ctx, db.readOnly()), start}
-	if err := w.hold(ctx); err != nil {
-		return nil, errors.Join(db.failed(ctx, err), w.Close(ctx))
+	if err := w.hold(call.ctx); err != nil {
+		return nil, errors.Join(db.failed(call.ctx, err), w.Close(ctx))
 	}
 	return w, nil
 }
@@ -69,6 +70,8 @@ func (w *watch) Changed(ctx context.Context) (bool, error) {
 }
 
 func (w *watch) Close(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, stall.Brief(ctx, rollbackLimit))
+	defer cancel()
 	_ = w.session.Close(ctx) // the transaction wrote nothing, and ends with its connection at the latest
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -29,6 +30,10 @@ type DB struct {
 
 	// writing is held around transactions that write, where they cannot overlap.
 	writing sync.Mutex
+
+	// prober is the connection that asks after others, and lost has the names of the sessions whose connections broke.
+	prober atomic.Pointer[odbc.Conn]
+	lost   sync.Map
 
 	mu        sync.Mutex
 	idle      []*odbc.Conn
@@ -59,7 +64,7 @@ func Open(ctx context.Context, config Config) (*DB, error) {
 	}
 	err = db.with(ctx, func(s session) (err error) {
 		if db.dialect.SchemaIsCatalog {
-			db.schema = s.conn.Info(odbc.Database)
+			db.schema, err = s.conn.Info(odbc.Database), s.conn.Abandoned()
 		}
 		if query := db.dialect.CurrentSchema; query != "" {
 			db.schema, err = s.one(query)
@@ -79,7 +84,7 @@ func (db *DB) pickDialect(ctx context.Context, guess *dialect.Dialect, name stri
 			return err
 		}
 	}
-	conn, err := odbc.Connect(ctx, db.attributes.String(), odbc.Options{})
+	conn, err := odbc.Connect(ctx, db.attributes.String(), odbc.Options{Local: guess.Local})
 	if err != nil {
 		return db.loginError(guess, err)
 	}
@@ -89,7 +94,7 @@ func (db *DB) pickDialect(ctx context.Context, guess *dialect.Dialect, name stri
 	}
 	db.transactions, _ = conn.CanUndo()
 	db.dialect, err = guess.Adapted(ctx, conn)
-	return err
+	return cmp.Or(err, conn.Abandoned())
 }
 
 // Name is the part of the connection string that says which database this is.
@@ -106,14 +111,19 @@ func (db *DB) Close() error {
 	for _, held := range db.snapshots {
 		held.end()
 	}
+	if prober := db.prober.Swap(nil); prober != nil {
+		db.idle = append(db.idle, prober)
+	}
 	db.closeIdle()
 	return nil
 }
 
 func (db *DB) closeIdle() {
+	var closing sync.WaitGroup
 	for _, conn := range db.idle {
-		conn.Close()
+		closing.Go(conn.Close) // each may wait for a server that has stalled
 	}
+	closing.Wait()
 	db.idle = nil
 }
 
@@ -127,8 +137,16 @@ func (db *DB) acquire(ctx context.Context) (*odbc.Conn, error) {
 	if closed {
 		return nil, frame.Errorf(frame.ErrUsage, "the database is closed")
 	} else if conn != nil {
-		return conn, nil
+		return db.watched(ctx, conn)
 	}
+	conn, err := db.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return db.watched(ctx, conn)
+}
+
+func (db *DB) connect(ctx context.Context) (*odbc.Conn, error) {
 	all := db.attributes
 	for _, setting := range db.dialect.Settings {
 		key, value, _ := strings.Cut(setting, "=")
@@ -138,7 +156,11 @@ func (db *DB) acquire(ctx context.Context) (*odbc.Conn, error) {
 	if err != nil {
 		return nil, db.loginError(db.dialect, err)
 	}
-	if err := (session{db, ctx, conn}).script(db.dialect.Session...); err != nil {
+	s := session{db, ctx, conn}
+	if err = s.script(db.dialect.Session...); err == nil {
+		err = s.mark()
+	}
+	if err != nil {
 		conn.Close()
 		return nil, fmt.Errorf("setting up a connection in the %s dialect: %w", db.dialect.Name, classify(db.dialect, err))
 	}
@@ -148,11 +170,14 @@ func (db *DB) acquire(ctx context.Context) (*odbc.Conn, error) {
 // release keeps a connection for the next call, unless its work failed and left it in who knows what state.
 func (db *DB) release(conn *odbc.Conn, err error) {
 	const mostIdle = 8
+	if conn.Session != "" && (errors.Is(err, frame.ErrUnavailable) || conn.Abandoned() != nil) {
+		db.lost.Store(conn.Session, nil)
+	}
 	db.mu.Lock()
 	if errors.Is(err, frame.ErrUnavailable) {
 		db.closeIdle() // whatever cut this one off has cut those off too
 	}
-	keep := err == nil && !db.closed && len(db.idle) < mostIdle
+	keep := err == nil && conn.Abandoned() == nil && !db.closed && len(db.idle) < mostIdle
 	if keep {
 		db.idle = append(db.idle, conn)
 	}

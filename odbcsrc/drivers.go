@@ -37,7 +37,9 @@ func installed() string {
 // loginError explains why a connection was not made.
 func (db *DB) loginError(d *dialect.Dialect, err error) error {
 	var said *odbc.Error
-	if !errors.As(err, &said) {
+	if errors.Is(err, frame.ErrStalled) {
+		return fmt.Errorf("connecting to %s: %w", db.Name(), err)
+	} else if !errors.As(err, &said) {
 		return err
 	}
 	said.Message = db.attributes.hide(said.Message)

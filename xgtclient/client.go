@@ -89,8 +89,7 @@ func Dial(ctx context.Context, config Config) (_ *Client, err error) {
 	if config.TLS != nil {
 		security = credentials.NewTLS(config.TLS)
 	}
-	c.conn, err = grpc.NewClient(xgtwire.Target(config.Address), grpc.WithTransportCredentials(security), grpc.WithUnaryInterceptor(c.intercept),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(xgtwire.MaxMessage)))
+	c.conn, err = xgtwire.Connect(config.Address, security, grpc.WithUnaryInterceptor(c.intercept))
 	if err != nil {
 		return nil, frame.Errorf(frame.ErrUsage, "%w", err)
 	}
@@ -99,7 +98,7 @@ func Dial(ctx context.Context, config Config) (_ *Client, err error) {
 	if err := c.connect(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("xGT at %s: %w", config.Address, err), c.conn.Close())
 	}
-	c.keepAlive()
+	c.keepAlive(ctx)
 	return c, nil
 }
 
@@ -154,8 +153,9 @@ func (c *Client) handshake(ctx context.Context) error {
 }
 
 // keepAlive renews the session until the client is closed.
-func (c *Client) keepAlive() {
-	ctx, stop := context.WithCancel(context.Background())
+func (c *Client) keepAlive(dialed context.Context) {
+	lasting := frame.WithStallLimit(context.Background(), frame.StallLimit(dialed))
+	ctx, stop := context.WithCancel(lasting)
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
 		for ticks := time.Tick(cmp.Or(c.config.KeepAlive, DefaultKeepAlive)); ctx.Err() == nil; {
@@ -169,7 +169,7 @@ func (c *Client) keepAlive() {
 	c.close = sync.OnceValue(func() error {
 		stop()
 		renewing.Wait()
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		ctx, cancel := context.WithTimeout(lasting, patience)
 		defer cancel()
 		_, _ = c.admin.CloseSession(ctx, &xgtpb.CloseSessionRequest{}) // a session that is left open expires
 		return c.conn.Close()

@@ -50,7 +50,10 @@ func Main() int {
 	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait for the clean-up
 
 	root, started := NewRoot(), false
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		started = true
+		return limitStalls(cmd)
+	}
 	cmd, err := root.ExecuteContextC(ctx)
 	var code exitCode
 	switch {

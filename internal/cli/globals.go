@@ -7,14 +7,28 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/joho/godotenv"
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/endpoint"
 )
+
+const stallLimitFlag = "stall-limit"
+
+// limitStalls puts the flag's limit in the command's context, which takes it to every back end.
+func limitStalls(cmd *cobra.Command) error {
+	limit, err := cmd.Flags().GetDuration(stallLimitFlag)
+	if limit != 0 && limit < time.Second {
+		return frame.Errorf(frame.ErrUsage, "--%s is at least 1s, or 0 for no limit", stallLimitFlag)
+	}
+	cmd.SetContext(frame.WithStallLimit(cmd.Context(), limit))
+	return err
+}
 
 // globals are the flags of every command.
 type globals struct {
@@ -28,6 +42,7 @@ func (g *globals) register(flags *pflag.FlagSet) {
 	flags.StringVar(&g.endpoints, "endpoints", "", "the YAML `file` of saved endpoints (default $GRAPHFERRY_ENDPOINTS, or graphferry/endpoints.yaml in your config folder)")
 	flags.Var(&g.memory, "memory", "cap what a store keeps in memory (default 512MiB)")
 	flags.StringVar(&g.tempDir, "temp-dir", "", "the `folder` that a store spills to (default beside it)")
+	flags.Duration(stallLimitFlag, frame.DefaultStallLimit, "take a connection for lost once its server has neither answered nor been seen at work for this `time`; 0 is no limit")
 	flags.BoolVarP(&g.verbose, "verbose", "v", false, "say more on standard error")
 }
 

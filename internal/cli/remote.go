@@ -27,7 +27,7 @@ func serverFlag(cmd *cobra.Command, address *string) {
 }
 
 // sentFlags are the flags of copy that a server is told of, or that concern only this side.
-var sentFlags = strings.Fields(`server env-file endpoints verbose json dry-run rejects
+var sentFlags = strings.Fields(`server env-file endpoints verbose stall-limit json dry-run rejects
 	vertices edges tables key-only-ends exclude where cypher sql param key marker-labels frame-per-label rename rename-column
 	model as-vertices as-edges map-columns sample source-namespace namespace mode force on-duplicate on-missing max-rejects allow-loss
 	batch-size parallel max-rate retries index keep-ids`)

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/server/access"
 	"github.com/graphferry/graphferry/internal/server/transfer"
 	"github.com/graphferry/graphferry/internal/server/xgtservice"
@@ -63,7 +64,7 @@ func (s *Server) guarded(ctx context.Context, method string, handle func(context
 			err = errors.New("the call met a fault in the server")
 		}
 	}()
-	if ctx, err = s.admit(ctx, method); err != nil {
+	if ctx, err = s.admit(frame.WithStallLimit(ctx, s.stallLimit), method); err != nil {
 		return nil, err
 	}
 	return handle(ctx)

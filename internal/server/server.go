@@ -77,6 +77,9 @@ func (c Config) Check() error {
 
 // Server is a server that listens.
 type Server struct {
+	// stallLimit is that of the context that it serves in, for the endpoints that its calls open.
+	stallLimit time.Duration
+
 	config Config
 	// metricsListener is nil unless metrics are asked for.
 	listener, metricsListener net.Listener
@@ -154,6 +157,7 @@ func (s *Server) MetricsAddress() string {
 // Serve answers calls until the context ends. It then takes no new ones, lets those
 // under way finish within the limit for a shutdown, and cancels the rest.
 func (s *Server) Serve(ctx context.Context) error {
+	s.stallLimit = frame.StallLimit(ctx)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return unless(s.grpc.Serve(s.listener), grpc.ErrServerStopped) })
 	metrics := &http.Server{Handler: s.metrics.handler(), ReadHeaderTimeout: 10 * time.Second}

@@ -33,8 +33,7 @@ func Dial(ctx context.Context, config xgtclient.Config) (*Client, error) {
 	if config.TLS != nil {
 		security = credentials.NewTLS(config.TLS)
 	}
-	conn, err := grpc.NewClient(xgtwire.Target(config.Address), grpc.WithTransportCredentials(security), grpc.WithPerRPCCredentials(login(config)),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(xgtwire.MaxMessage)))
+	conn, err := xgtwire.Connect(config.Address, security, grpc.WithPerRPCCredentials(login(config)))
 	if err != nil {
 		return nil, err
 	}

@@ -29,6 +29,9 @@ type Dialect struct {
 	Limit string
 	// Errors sort out what SQLSTATEs leave open.
 	Errors []ErrorRule
+	// MarkSession gives the session a name, and answers with one for the server. FindSession takes the name, and gives
+	// the session's id with 1 if it is at work, and not idle or waiting for its client. EndSession takes that id.
+	MarkSession, FindSession, EndSession string
 
 	Catalog
 	Reading

@@ -67,6 +67,11 @@ func mySQLFamily(name, title, collation string, feeding Feeding) *Dialect {
 			{Kind: frame.ErrData, Codes: []int{1265, 1364}},
 			{Kind: frame.ErrExhausted, Codes: []int{1021, 1114, 1153}},
 		},
+		// A lock names the session, since after a restart its id may be another's.
+		MarkSession: "SELECT CONCAT(@@hostname, ':', @@port), GET_LOCK('%s', 0)",
+		FindSession: `SELECT p.id, command <> 'Sleep' AND COALESCE(state, '') NOT IN ('Writing to net', 'Reading from net', 'Sending to client', 'Receiving from client')
+			FROM information_schema.processlist p WHERE p.id = IS_USED_LOCK('%s')`,
+		EndSession: "KILL %s",
 		Catalog: Catalog{
 			CurrentSchema: "SELECT DATABASE()", SchemaIsCatalog: true,
 			Schemas:    "SELECT schema_name FROM information_schema.schemata WHERE schema_name NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys')",

@@ -14,7 +14,8 @@ var postgres = &Dialect{
 	Name: "postgresql", Title: "PostgreSQL", Products: []string{"postgresql"},
 	Options: odbc.Options{Wide: true},
 	// No savepoint around each statement, no second cursor around ours, no changed line ends.
-	Settings: []string{"Protocol=7.4-1", "UseDeclareFetch=0", "LFConversion=0", "ByteaAsLongVarBinary=1"},
+	// Keep-alives find a server that another has replaced, which no probe can tell from a second server.
+	Settings: []string{"Protocol=7.4-1", "UseDeclareFetch=0", "LFConversion=0", "ByteaAsLongVarBinary=1", "KeepaliveTime=60", "KeepaliveInterval=15"},
 	// A cursor is read to its end, so it is planned as any query is.
 	Session: []string{"SET DateStyle = ISO; SET IntervalStyle = iso_8601; SET extra_float_digits = 3; SET bytea_output = hex; SET cursor_tuple_fraction = 1"},
 	Quotes:  doubleQuotes, Limit: limit,
@@ -29,6 +30,14 @@ var postgres = &Dialect{
 		{Kind: frame.ErrData, States: []string{"54000"}, Text: "index row"},
 		{Kind: frame.ErrConflict, States: []string{"2BP01", "55P03"}},
 	},
+	// A pooler carries the application's name from one back end to the next, as it cannot a process id.
+	// The server's keep-alives free the locks of a client that has gone without a word.
+	MarkSession: `SELECT extract(epoch FROM pg_postmaster_start_time())::text,
+		set_config('application_name', ltrim(left(current_setting('application_name'), 24) || ' %s'), false),
+		set_config('tcp_keepalives_idle', '60', false), set_config('tcp_keepalives_interval', '15', false)`,
+	FindSession: `SELECT pid, (state NOT LIKE 'idle%%' AND wait_event_type IS DISTINCT FROM 'Client')::int FROM pg_stat_activity
+		WHERE application_name LIKE '%%%s' AND backend_type = 'client backend'`,
+	EndSession: "SELECT pg_terminate_backend(%s)",
 	Catalog: Catalog{
 		CurrentSchema: "SELECT current_schema()",
 		Schemas:       "SELECT nspname FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'",

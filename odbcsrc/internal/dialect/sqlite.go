@@ -10,7 +10,7 @@ import (
 
 var sqlite = &Dialect{
 	Name: "sqlite", Title: "SQLite", Products: []string{"sqlite"},
-	Options:  odbc.Options{CancelIdle: true},
+	Options:  odbc.Options{CancelIdle: true, Local: true},
 	Settings: []string{"StepAPI=1", "NoTXN=0", "ShortNames=0", "LongNames=0", "Timeout=5000"},
 	Quotes:   doubleQuotes, Limit: limit,
 	// The driver gives every error the state HY000.

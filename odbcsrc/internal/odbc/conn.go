@@ -11,9 +11,13 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 	"unsafe"
 
 	"github.com/alexbrainman/odbc/api"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/stall"
 )
 
 const loginSeconds = 30
@@ -25,13 +29,17 @@ type Options struct {
 	// CancelIdle cancels through a second, idle statement. It is for drivers that
 	// interrupt the whole connection, and free the statement under the call that uses it.
 	CancelIdle bool
+	// Local says that there is no server, so no call can stall.
+	Local bool
 }
 
 // Conn is a connection.
 type Conn struct {
 	Options
+	Liveness
 	handle handle
 	idle   *Stmt
+	left   *abandonment
 }
 
 var environment = sync.OnceValues(func() (handle, error) {
@@ -49,6 +57,12 @@ func Connect(ctx context.Context, connectionString string, options Options) (*Co
 		err  error
 	}
 	// A login cannot be cancelled, so it is left to end by itself.
+	user, limit := ctx, frame.StallLimit(ctx)
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	if limit > 0 && !options.Local {
+		defer time.AfterFunc(limit, func() { giveUp(stall.Error(limit)) }).Stop()
+	}
 	done := make(chan result)
 	go func() {
 		conn, err := connect(connectionString, options)
@@ -62,9 +76,12 @@ func Connect(ctx context.Context, connectionString string, options Options) (*Co
 	}()
 	select {
 	case r := <-done:
+		if r.err == nil {
+			r.conn.Liveness = Liveness{User: user, Limit: limit, Working: func(context.Context) bool { return false }}
+		}
 		return r.conn, r.err
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return nil, context.Cause(ctx)
 	}
 }
 
@@ -101,28 +118,34 @@ func (c *Conn) set(attribute api.SQLINTEGER, value uintptr) error {
 
 // Close rolls back what is open, and disconnects.
 func (c *Conn) Close() {
-	if c.idle != nil {
-		c.idle.Close()
-	}
-	api.SQLEndTran(c.handle.kind, c.handle.pointer, C.SQL_ROLLBACK)
-	api.SQLDisconnect(api.SQLHDBC(c.handle.pointer))
-	c.handle.free()
+	c.closeSoon(func() {
+		if c.idle != nil {
+			c.idle.free()
+		}
+		api.SQLEndTran(c.handle.kind, c.handle.pointer, C.SQL_ROLLBACK)
+		api.SQLDisconnect(api.SQLHDBC(c.handle.pointer))
+		c.handle.free()
+	})
 }
 
 // Begin starts a transaction.
-func (c *Conn) Begin() error { return c.set(C.SQL_ATTR_AUTOCOMMIT, C.SQL_AUTOCOMMIT_OFF) }
+func (c *Conn) Begin() error {
+	return c.wait(c.User, func() error { return c.set(C.SQL_ATTR_AUTOCOMMIT, C.SQL_AUTOCOMMIT_OFF) })
+}
 
 // Commit ends the transaction, and keeps its work.
-func (c *Conn) Commit() error { return c.end(C.SQL_COMMIT) }
+func (c *Conn) Commit() error { return c.end(context.Background(), C.SQL_COMMIT) }
 
 // Rollback ends the transaction, and undoes its work.
-func (c *Conn) Rollback() error { return c.end(C.SQL_ROLLBACK) }
+func (c *Conn) Rollback() error { return c.end(c.User, C.SQL_ROLLBACK) }
 
-func (c *Conn) end(how api.SQLSMALLINT) error {
-	if err := c.handle.check(api.SQLEndTran(c.handle.kind, c.handle.pointer, how)); err != nil {
-		return err
-	}
-	return c.set(C.SQL_ATTR_AUTOCOMMIT, C.SQL_AUTOCOMMIT_ON)
+func (c *Conn) end(ctx context.Context, how api.SQLSMALLINT) error {
+	return c.wait(ctx, func() error {
+		if err := c.handle.check(api.SQLEndTran(c.handle.kind, c.handle.pointer, how)); err != nil {
+			return err
+		}
+		return c.set(C.SQL_ATTR_AUTOCOMMIT, C.SQL_AUTOCOMMIT_ON)
+	})
 }
 
 // Info is a fact that a driver reports.
@@ -136,18 +159,28 @@ const (
 	Quote    Info = C.SQL_IDENTIFIER_QUOTE_CHAR
 )
 
-// Info asks the driver for a fact. One that it lacks is empty.
+// Info asks the driver for a fact. One that it lacks is empty, and so is any after a stall.
 func (c *Conn) Info(key Info) string {
 	out := make([]byte, nameBytes)
-	C.get_info(c.handle.form(), c.dbc(), C.SQLUSMALLINT(key), pointer(out), nameBytes-2)
+	if c.info(C.SQLUSMALLINT(key), pointer(out), nameBytes-2) != nil {
+		return ""
+	}
 	return c.handle.read(out)
+}
+
+func (c *Conn) info(key C.SQLUSMALLINT, out unsafe.Pointer, bytes C.SQLSMALLINT) error {
+	return c.wait(c.User, func() error {
+		C.get_info(c.handle.form(), c.dbc(), key, out, bytes)
+		return nil
+	})
 }
 
 // CanUndo reports whether a rollback undoes changes to rows, and whether it undoes CREATE and DROP.
 func (c *Conn) CanUndo() (rows, tables bool) {
 	var capable C.SQLUSMALLINT
-	out := unsafe.Pointer(&capable)
-	C.get_info(c.handle.form(), c.dbc(), C.SQL_TXN_CAPABLE, out, 2)
+	if c.info(C.SQL_TXN_CAPABLE, unsafe.Pointer(&capable), 2) != nil {
+		return false, false
+	}
 	return capable != C.SQL_TC_NONE, capable == C.SQL_TC_ALL
 }
 

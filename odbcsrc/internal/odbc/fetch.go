@@ -193,7 +193,7 @@ func (s *Stmt) Describe() ([]Description, error) {
 }
 
 // Describe lists the columns that a query would give. Most drivers need not run it for that.
-func (c *Conn) Describe(ctx context.Context, sql string, args ...any) (columns []Description, err error) {
+func (c *Conn) Describe(ctx context.Context, sql string, args ...any) ([]Description, error) {
 	s, err := c.prepare(ctx, sql)
 	if err != nil {
 		return nil, err
@@ -202,9 +202,13 @@ func (c *Conn) Describe(ctx context.Context, sql string, args ...any) (columns [
 	if err := s.bindAll(args); err != nil {
 		return nil, err
 	}
-	err = s.run(ctx, func() error {
+	var columns []Description
+	err = s.run(ctx, func() (err error) {
 		columns, err = s.Describe()
 		return err
 	})
-	return columns, err
+	if err != nil {
+		return nil, err
+	}
+	return columns, nil
 }

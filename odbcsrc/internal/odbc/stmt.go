@@ -64,6 +64,9 @@ type Stmt struct {
 }
 
 func (c *Conn) statement() (*Stmt, error) {
+	if err := c.Abandoned(); err != nil {
+		return nil, err
+	}
 	h, err := c.handle.child(C.SQL_HANDLE_STMT)
 	if err != nil {
 		return nil, err
@@ -75,7 +78,9 @@ func (s *Stmt) c() C.SQLHSTMT     { return C.SQLHSTMT(s.handle.pointer) }
 func (s *Stmt) api() api.SQLHSTMT { return api.SQLHSTMT(s.handle.pointer) }
 
 // Close frees the statement and its result.
-func (s *Stmt) Close() {
+func (s *Stmt) Close() { s.conn.cleanUp(s.free) }
+
+func (s *Stmt) free() {
 	s.handle.free()
 	s.pins.Unpin()
 }
@@ -85,6 +90,10 @@ func (s *Stmt) run(ctx context.Context, call func() error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	return s.conn.wait(ctx, func() error { return s.cancelling(ctx, call) })
+}
+
+func (s *Stmt) cancelling(ctx context.Context, call func() error) error {
 	target := s
 	if s.conn.idle != nil {
 		target = s.conn.idle
