@@ -68,6 +68,12 @@ func postgresBin() (string, error) {
 	return filepath.Dir(initdb), nil
 }
 
+// GiveToPostgres makes a folder one that the server may keep a tablespace in.
+func GiveToPostgres(folder string) error {
+	_, err := unprivileged(folder)
+	return err
+}
+
 // unprivileged gives a folder to the user nobody if this is root, whom PostgreSQL will not run as.
 func unprivileged(folder string) (*syscall.Credential, error) {
 	if os.Geteuid() != 0 {

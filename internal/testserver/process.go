@@ -67,6 +67,9 @@ func (p *Process) await(ctx context.Context, ready func(context.Context) error) 
 	}
 }
 
+// Pid is the id of the server's process.
+func (p *Process) Pid() int { return p.cmd.Process.Pid }
+
 // Kill ends the server at once, as a crash would.
 func (p *Process) Kill() { p.signal(syscall.SIGKILL) }
 

@@ -55,6 +55,16 @@ func (s *SQLServer) start(ctx context.Context, server *exec.Cmd) (err error) {
 	return err
 }
 
+// Crash ends the server and its children at once.
+func (s *SQLServer) Crash() { s.signal(s.stop) }
+
+// Restart starts the server again after Crash, with its data and its address.
+func (s *SQLServer) Restart(ctx context.Context) error {
+	server := exec.Command(s.cmd.Path, s.cmd.Args[1:]...)
+	server.Dir, server.SysProcAttr = s.cmd.Dir, s.cmd.SysProcAttr
+	return s.start(ctx, server)
+}
+
 // Close ends the server, and removes its folder.
 func (s *SQLServer) Close() {
 	if s.Process != nil {
@@ -138,11 +148,16 @@ func EmptySQLite(t testing.TB) *SQLDatabase {
 	if testing.Short() {
 		t.Skip("needs SQLite's ODBC driver")
 	}
-	path := filepath.Join(t.TempDir(), "test.db")
+	database := SQLiteAt(filepath.Join(t.TempDir(), "test.db"))
+	database.Must(t, "VACUUM")
+	return database
+}
+
+// SQLiteAt is the SQLite database in a file.
+func SQLiteAt(path string) *SQLDatabase {
 	database := &SQLDatabase{Name: path, ConnectionString: "Driver=SQLite3;Database=" + path + ";SyncPragma=OFF"}
 	database.client = func(ctx context.Context) *exec.Cmd {
 		return exec.CommandContext(ctx, "sqlite3", "-bail", "-tabs", "-nullvalue", "NULL", path)
 	}
-	database.Must(t, "VACUUM")
 	return database
 }
