@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/frame/value"
@@ -25,6 +24,8 @@ type layout struct {
 	// tag is the helper label, and starts the names of the indexes that go with the load.
 	tag    string
 	helped bool
+	// listed says that edges find the nodes with helpers through a [nodeList], and not through an index.
+	listed bool
 	frames map[string]*target
 	// marked lists the types whose new relationships have the tag as their helper key.
 	marked []string
@@ -80,6 +81,7 @@ func layoutOf(plan frame.Plan, present []index) (layout, error) {
 			l.joinEnds(l.frames[f.Name])
 		}
 	}
+	l.listed = l.helped && plan.Spooled && !plan.Shared && l.canList()
 	if l.helped && !plan.Spooled {
 		l.first = append(l.first, l.helperIndex())
 	}
@@ -149,6 +151,19 @@ func (l *layout) joinEnds(t *target) {
 	}
 }
 
+// canList reports whether the nodes with helpers are few, and all there before the first edge.
+func (l layout) canList() bool {
+	var rows int64
+	for _, t := range l.frames {
+		if t.helped {
+			rows += t.Rows
+		} else if t.Kind == frame.Edge && l.createsEnds(t) {
+			return false
+		}
+	}
+	return rows <= maxListedNodes
+}
+
 // check refuses batches that are not of the plan's frames.
 func (l layout) check(batches []frame.Batch) error {
 	for _, batch := range batches {
@@ -191,57 +206,6 @@ func (t *target) helper(key []any) any {
 		return id*t.places + t.place
 	}
 	return fmt.Sprintf("%x", sha256.Sum256(value.AppendKey(fmt.Append(nil, t.place), key)))
-}
-
-// finder finds nodes through an index, by some of the values in each row r.
-type finder struct {
-	label      string
-	properties []string
-}
-
-func (l layout) finderOf(t *target) finder {
-	if t.helped {
-		return finder{l.tag, []string{helperKey}}
-	}
-	return finder{t.index.On, t.index.Properties}
-}
-
-// pattern is the node that has the row's values from a place on.
-func (f finder) pattern(variable string, from int) string {
-	return "(" + variable + ":" + name(f.label) + " " + propertyMap(f.properties, from) + ")"
-}
-
-// match names its index: the server would scan a label that is still small, and keep to that plan as it grows.
-func (f finder) match(variable string, from int) string {
-	return fmt.Sprintf("MATCH %s USING INDEX %s:%s(%s) ", f.pattern(variable, from), variable, name(f.label), names(f.properties, "", ", "))
-}
-
-// propertyMap gives properties the values of each row r, from a place on.
-func propertyMap(properties []string, from int) string {
-	entries := make([]string, len(properties))
-	for i, property := range properties {
-		entries[i] = fmt.Sprintf("%s: r[%d]", name(property), from+i)
-	}
-	return "{" + strings.Join(entries, ", ") + "}"
-}
-
-// assignment sets properties of a node or relationship to the values of each row r, from
-// a place on. A null removes its property, unless rows describe theirs only in part.
-func (t *target) assignment(variable string, properties []string, from int) string {
-	if !t.Partial {
-		return variable + " += " + propertyMap(properties, from)
-	} else if t.stamped {
-		return t.stampedAssignment(variable, properties, from)
-	}
-	entries := make([]string, len(properties))
-	for i, property := range properties {
-		entries[i] = fmt.Sprintf("%s: coalesce(r[%d], %s.%[1]s)", name(property), from+i, variable)
-		if latest := slices.Index(properties, t.LatestBy); latest >= 0 { // an older row only fills gaps
-			entries[i] = fmt.Sprintf("%[1]s: CASE WHEN %[3]s.%[4]s IS NULL OR r[%[5]d] >= %[3]s.%[4]s THEN coalesce(r[%[2]d], %[3]s.%[1]s) ELSE coalesce(%[3]s.%[1]s, r[%[2]d]) END",
-				name(property), from+i, variable, name(t.LatestBy), from+latest)
-		}
-	}
-	return variable + " += {" + strings.Join(entries, ", ") + "}"
 }
 
 // namesAt lists the names of some of the frame's fields.

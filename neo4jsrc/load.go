@@ -19,6 +19,7 @@ type load struct {
 	layout
 	reject func(frame.Reject) error
 	ended  atomic.Bool
+	nodes  nodeList
 
 	// Transactions share the gate until two of them clash, and from then on hold it alone.
 	gate    sync.RWMutex
@@ -97,9 +98,9 @@ func (l *load) Claim(ctx context.Context, part frame.Part) (frame.Cursor, error)
 	return cursors[0], nil
 }
 
-// Seal builds the helper index of a spooled load, which is quicker at once than a node at a time.
+// Seal builds the helper index of a large spooled load, which is quicker at once than a node at a time.
 func (l *load) Seal(ctx context.Context, stage int) error {
-	if stage == frame.Vertex.Stage() && l.helped {
+	if stage == frame.Vertex.Stage() && l.helped && !l.listed {
 		return l.db.ensure(ctx, []index{l.helperIndex()})
 	}
 	return ctx.Err()

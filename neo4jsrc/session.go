@@ -2,12 +2,9 @@ package neo4jsrc
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
-
-	"github.com/graphferry/graphferry/internal/neo4jfit"
 )
 
 type params = map[string]any
@@ -102,18 +99,6 @@ func (db *DB) first(ctx context.Context, cypher string, with params) (record []a
 		return nil
 	})
 	return record, err
-}
-
-// name quotes a label, type or property.
-var name = neo4jfit.Name
-
-// names quotes several, with a prefix on each and a separator between them.
-func names(texts []string, prefix, separator string) string {
-	quoted := make([]string, len(texts))
-	for i, text := range texts {
-		quoted[i] = prefix + name(text)
-	}
-	return strings.Join(quoted, separator)
 }
 
 // listOf converts a list from the driver.

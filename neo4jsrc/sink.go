@@ -22,7 +22,10 @@ func (db *DB) Fit(ctx context.Context, plan frame.Plan) (frame.Plan, error) {
 	if err := errors.Join(err, checkShared(plan)); err != nil {
 		return plan, err
 	}
-	c, err := db.census(ctx)
+	var c census
+	if plan.Mode != frame.Append && plan.Mode != frame.Upsert {
+		c, err = db.census(ctx)
+	}
 	if err == nil && plan.Mode == frame.Update {
 		err = checkUpdatable(plan, c)
 	}

@@ -135,7 +135,60 @@ func crowd(size, edges int) frametest.Graph {
 	return graph
 }
 
+// indexingAll has loads find their nodes as those of a large graph do.
+func indexingAll(t *testing.T) {
+	limit := maxListedNodes
+	t.Cleanup(func() { maxListedNodes = limit })
+	maxListedNodes = -1
+}
+
+// TestNoEdgeJoinsAStranger has the ids that a load has listed be those of other nodes, as after a deletion.
+func TestNoEdgeJoinsAStranger(t *testing.T) {
+	server, db := holding(t)
+	graph := crowd(20, 40)
+	plan, err := db.Fit(t.Context(), frame.Plan{ID: "one", Mode: frame.Create, Spooled: true, Frames: graph.Frames()})
+	must(t, err)
+	begun, err := db.Begin(t.Context(), plan, func(frame.Reject) error { return nil })
+	must(t, err)
+	for i, data := range graph[:3] {
+		if i == 2 {
+			server.Must(t, "MATCH (p:Person) REMOVE p:"+begun.(*load).tag, nil)
+		}
+		at, err := begun.Claim(t.Context(), frame.Part{ID: data.Name})
+		must(t, err)
+		chunk, _ := data.Chunk(memory.DefaultAllocator)
+		at, err = begun.Write(t.Context(), at, chunk)
+		if must(t, err); at.Counts[data.Name].Rejected != []int64{0, 0, 10}[i] {
+			t.Errorf("%s: counted %+v", data.Name, at.Counts)
+		}
+	}
+	answers(t, server, "SHOW INDEXES YIELD type WHERE type <> 'LOOKUP'", "[]")
+}
+
+func TestBatchesShrinkToFitNeo4j(t *testing.T) {
+	server := testserver.Shared(t, "neo4j with little memory", func(ctx context.Context) (*testserver.Neo4j, error) {
+		return testserver.StartNeo4j(ctx, testserver.Neo4jOptions{Settings: []string{"db.memory.transaction.max=3m"}})
+	})
+	db := openDB(t, Config{URI: server.URL()})
+	want := crowd(12_000, 24_000)
+	// Halving uses up no retries, and starts from the size that a batch has.
+	options := []connector.Option{connector.BatchSize(1_000_000), connector.Retries(0, 0), connector.Mode(frame.Replace)}
+	for range 2 { // the second deletes the first
+		report, err := connector.Copy(t.Context(), storeOf(t, want), db, options...)
+		if must(t, err); report.Retries == 0 || report.Total() != (frame.Counts{Produced: 36_000, Written: 36_000}) {
+			t.Errorf("got %+v after %d halvings", report.Total(), report.Retries)
+		}
+	}
+	frametest.Equal(t, mustCopy(t, db, connector.BatchSize(1000)), want)
+	noTrace(t, server)
+
+	giant := frametest.Vertices("Giant", props{"id": 1, "text": strings.Repeat("x", 8<<20)})
+	_, err := connector.Copy(t.Context(), storeOf(t, frametest.Graph{giant}), db, options...)
+	frametest.Fails(t, err, frame.ErrExhausted, "db.memory.transaction.max")
+}
+
 func TestParallelEdgesDoNotFight(t *testing.T) {
+	indexingAll(t)
 	server, db := holding(t)
 	want := crowd(30, 4000)
 	report, err := connector.Copy(t.Context(), storeOf(t, want), db, connector.Parallel(4), connector.BatchSize(100), connector.Retries(0, 0))
@@ -286,7 +339,10 @@ func TestWhatNeo4jCannotHold(t *testing.T) {
 }
 
 func TestAnUnfinishedLoadIsResumedOrReplaced(t *testing.T) {
-	for _, then := range []connector.Option{connector.Resume(), connector.Mode(frame.Replace)} {
+	for i, then := range []connector.Option{connector.Resume(), connector.Mode(frame.Replace), connector.Resume()} {
+		if i == 2 {
+			indexingAll(t)
+		}
 		server, db := holding(t)
 		want := crowd(20, 40)
 		source := storeOf(t, want)

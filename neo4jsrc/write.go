@@ -42,7 +42,13 @@ func (l *load) Write(ctx context.Context, at frame.Cursor, chunk frame.Chunk) (f
 	return next, nil
 }
 
-func (l *load) writeChunk(ctx context.Context, at frame.Cursor, chunk frame.Chunk, turn turns, alone bool) (frame.Cursor, error) {
+func (l *load) writeChunk(ctx context.Context, at frame.Cursor, chunk frame.Chunk, turn turns, alone bool) (_ frame.Cursor, err error) {
+	var ids map[any]any
+	if l.listed && turn != nil {
+		if ids, err = l.nodes.read(ctx, l.db, l.tag); err != nil {
+			return at, err
+		}
+	}
 	if alone {
 		l.gate.Lock()
 		defer l.gate.Unlock()
@@ -51,8 +57,8 @@ func (l *load) writeChunk(ctx context.Context, at frame.Cursor, chunk frame.Chun
 		defer l.gate.RUnlock()
 	}
 	next := at.After(chunk)
-	err := l.db.transact(ctx, turn, func(tx transaction) error {
-		w := &writer{layout: l.layout, tx: tx, counts: next.Counts}
+	err = l.db.transact(ctx, turn, func(tx transaction) error {
+		w := &writer{layout: l.layout, tx: tx, counts: next.Counts, ids: ids}
 		if err := l.takeTurn(tx, alone); err != nil {
 			return err
 		}

@@ -16,6 +16,7 @@ func (w *writer) writeEdges(rows []row) error {
 			}
 		}
 	}
+	w.sort(rows, w.t.ends[0].fields) // which spares Neo4j about a quarter of its work
 	cypher, send, err := w.edgeStatement(rows)
 	if err != nil {
 		return err
@@ -46,7 +47,7 @@ func (w *writer) edgeStatement(rows []row) (cypher string, send func([]any, row)
 	sendEnds := func(to []any, r row) []any {
 		to = append(to, int64(r.at))
 		for _, e := range t.ends {
-			to = r.appendKey(to, e.target, e.fields)
+			to = w.appendEnd(to, r, e)
 		}
 		return to
 	}
@@ -69,6 +70,14 @@ func (w *writer) edgeStatement(rows []row) (cypher string, send func([]any, row)
 		w.count(frame.Counts{Written: -replaced.rows[0][0].(int64), Merged: replaced.rows[0][0].(int64)})
 	}
 	return match + "CREATE " + pattern(rest) + " SET e." + helperKey + " = $tag", send, err
+}
+
+// appendEnd appends what the finder of an end takes.
+func (w *writer) appendEnd(to []any, r row, e end) []any {
+	if to = r.appendKey(to, e.target, e.fields); e.helped && w.listed {
+		to[len(to)-1] = w.ids[to[len(to)-1]]
+	}
+	return to
 }
 
 // createEnds adds a node with just its key for each end that is missing.
@@ -100,7 +109,7 @@ func (w *writer) settleMissing(rows []row) error {
 	}
 	source, target := w.t.ends[0], w.t.ends[1]
 	r, err := w.unwind(w.finderOf(source.target).match("n", 1)+"RETURN r[0]", rows, func(to []any, r row) []any {
-		return r.appendKey(append(to, int64(r.at)), source.target, source.fields)
+		return w.appendEnd(append(to, int64(r.at)), r, source)
 	})
 	hasSource := map[int]bool{}
 	for _, found := range r.rows {

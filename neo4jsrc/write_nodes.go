@@ -27,7 +27,7 @@ func (w *writer) writeNodes(rows []row) (err error) {
 	if w.plan.ModeOf(t.Frame) == frame.Upsert && !t.helped && len(w.unguarded) == 0 && slices.Equal(t.known, t.key) {
 		return w.mergeNodes(rows)
 	}
-	byKey := sieve{finder: finder{t.index.On, t.index.Properties}, places: t.known, key: func(to []any, r row) []any { return r.appendAt(to, t.known) }}
+	byKey := sieve{finder: t.byKey(), places: t.known, key: func(to []any, r row) []any { return r.appendAt(to, t.known) }}
 	fresh, known, err := w.sift(byKey, rows)
 	switch {
 	case err != nil:
@@ -197,12 +197,9 @@ func (w *writer) createNodes(rows []row) error {
 // mergeNodes leaves it to the key's constraint to tell new rows from known ones. It locks
 // each node, in the order of their keys, so that writers who share some take turns and do not deadlock.
 func (w *writer) mergeNodes(rows []row) error {
-	t, keys := w.t, make([]string, w.batch.Rows.NumRows())
-	for _, r := range rows {
-		keys[r.at] = string(value.AppendKey(nil, pick(r.Values, t.key)))
-	}
-	slices.SortStableFunc(rows, func(a, b row) int { return strings.Compare(keys[a.at], keys[b.at]) })
-	f, common, others := w.finderOf(t), names(t.Common, ":", ""), t.others()
+	t := w.t
+	w.sort(rows, t.key)
+	f, common, others := t.byKey(), names(t.Common, ":", ""), t.others()
 	merged, err := w.unwind("MERGE "+f.pattern("n", 0)+" SET n"+common+" SET "+t.assignment("n", t.namesAt(others), len(t.key)), rows,
 		func(to []any, r row) []any { return r.appendAt(r.appendAt(to, t.key), others) })
 	if err != nil {

@@ -1,11 +1,14 @@
 package neo4jsrc
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/binary"
 	"math"
 	"slices"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/frame/value"
 	"github.com/graphferry/graphferry/internal/neo4jfit"
 )
 
@@ -15,6 +18,8 @@ type writer struct {
 	tx      transaction
 	counts  frame.Tally
 	rejects []frame.Reject
+	// ids are those of a [nodeList].
+	ids map[any]any
 
 	// The batch in hand, and its frame.
 	batch frame.Batch
@@ -83,6 +88,18 @@ func (w *writer) setAside(at int, reason string) {
 
 func (w *writer) count(c frame.Counts) { w.counts.Add(w.t.Name, c) }
 
+// sort orders rows by some of their values, and keeps the order of those that share them.
+func (w *writer) sort(rows []row, places []int) {
+	keys := make([][]byte, w.batch.Rows.NumRows())
+	for _, r := range rows {
+		if n, isInt := r.Values[places[0]].(int64); isInt { // neighbours in number are often neighbours on disk
+			keys[r.at] = binary.BigEndian.AppendUint64(nil, uint64(n))
+		}
+		keys[r.at] = value.AppendKey(keys[r.at], pick(r.Values, places))
+	}
+	slices.SortFunc(rows, func(a, b row) int { return cmp.Or(bytes.Compare(keys[a.at], keys[b.at]), a.at-b.at) })
+}
+
 // unwind runs a statement once for each row, as the list r that send builds.
 func (w *writer) unwind(cypher string, rows []row, send func(to []any, r row) []any) (result, error) {
 	lists, width := make([]any, len(rows)), 0
@@ -106,7 +123,7 @@ func (r row) appendAt(to []any, places []int) []any {
 	return to
 }
 
-// appendKey appends what the finder of a vertex frame takes, from the places where the row has that frame's key.
+// appendKey appends a vertex frame's key or helper key, from the places where the row has that frame's key.
 func (r row) appendKey(to []any, vertices *target, places []int) []any {
 	switch {
 	case !vertices.helped:

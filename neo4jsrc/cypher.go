@@ -1,0 +1,79 @@
+package neo4jsrc
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/graphferry/graphferry/internal/neo4jfit"
+)
+
+// name quotes a label, type or property.
+var name = neo4jfit.Name
+
+// names quotes several, with a prefix on each and a separator between them.
+func names(texts []string, prefix, separator string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = prefix + name(text)
+	}
+	return strings.Join(quoted, separator)
+}
+
+// finder finds nodes through an index, by some of the values in each row r.
+type finder struct {
+	label      string
+	properties []string
+	// byID says that the one value is the node's id instead.
+	byID bool
+}
+
+func (l layout) finderOf(t *target) finder {
+	if t.helped {
+		return finder{l.tag, []string{helperKey}, l.listed}
+	}
+	return t.byKey()
+}
+
+func (t *target) byKey() finder { return finder{label: t.index.On, properties: t.index.Properties} }
+
+// pattern is the node that has the row's values from a place on.
+func (f finder) pattern(variable string, from int) string {
+	return "(" + variable + ":" + name(f.label) + " " + propertyMap(f.properties, from) + ")"
+}
+
+// match names its index: the server would scan a label that is still small, and keep to that plan as it grows.
+func (f finder) match(variable string, from int) string {
+	if f.byID { // the label keeps out a node that has since been given a deleted one's id
+		return fmt.Sprintf("MATCH (%s:%s) WHERE id(%[1]s) = r[%[3]d] ", variable, name(f.label), from)
+	}
+	return fmt.Sprintf("MATCH %s USING INDEX %s:%s(%s) ", f.pattern(variable, from), variable, name(f.label), names(f.properties, "", ", "))
+}
+
+// propertyMap gives properties the values of each row r, from a place on.
+func propertyMap(properties []string, from int) string {
+	entries := make([]string, len(properties))
+	for i, property := range properties {
+		entries[i] = fmt.Sprintf("%s: r[%d]", name(property), from+i)
+	}
+	return "{" + strings.Join(entries, ", ") + "}"
+}
+
+// assignment sets properties of a node or relationship to the values of each row r, from
+// a place on. A null removes its property, unless rows describe theirs only in part.
+func (t *target) assignment(variable string, properties []string, from int) string {
+	if !t.Partial {
+		return variable + " += " + propertyMap(properties, from)
+	} else if t.stamped {
+		return t.stampedAssignment(variable, properties, from)
+	}
+	entries := make([]string, len(properties))
+	for i, property := range properties {
+		entries[i] = fmt.Sprintf("%s: coalesce(r[%d], %s.%[1]s)", name(property), from+i, variable)
+		if latest := slices.Index(properties, t.LatestBy); latest >= 0 { // an older row only fills gaps
+			entries[i] = fmt.Sprintf("%[1]s: CASE WHEN %[3]s.%[4]s IS NULL OR r[%[5]d] >= %[3]s.%[4]s THEN coalesce(r[%[2]d], %[3]s.%[1]s) ELSE coalesce(%[3]s.%[1]s, r[%[2]d]) END",
+				name(property), from+i, variable, name(t.LatestBy), from+latest)
+		}
+	}
+	return variable + " += {" + strings.Join(entries, ", ") + "}"
+}
