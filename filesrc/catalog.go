@@ -41,7 +41,7 @@ func readCatalog(dir string) (catalog, error) {
 	if err == nil {
 		err = frame.Validate(c.frames())
 	}
-	if err == nil && slices.ContainsFunc(c.Frames, func(e entry) bool { return e.File != filepath.Base(e.File) || !filepath.IsLocal(e.File) }) {
+	if err == nil && slices.ContainsFunc(c.Frames, func(e entry) bool { return isOutside(e.File) }) {
 		err = errors.New("it lists a file outside its folder")
 	}
 	if err != nil {
@@ -50,6 +50,8 @@ func readCatalog(dir string) (catalog, error) {
 	c.dir, err = filepath.Abs(dir)
 	return c, err
 }
+
+func isOutside(name string) bool { return name != filepath.Base(name) || !filepath.IsLocal(name) }
 
 func parseCatalog(text []byte) (c catalog, err error) {
 	if err = json.Unmarshal(text, &c); err == nil && c.Format != catalogFormat {

@@ -3,44 +3,37 @@ package filesrc
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/durable"
 )
 
-// Commit writes every file in the hidden folder, and only then moves them into place.
+// Commit writes every file in the hidden folder, and only then moves them into place. It is safe to repeat until the plan is gone.
 func (l *load) Commit(ctx context.Context) (frame.Outcome, error) {
-	if l.ended.Load() || !exists(l.dir) {
-		return frame.Outcome{}, frame.Errorf(frame.ErrConflict, "the load has ended, or another has taken its place")
-	}
-	d, err := l.arrange(l.plan)
-	if err != nil {
-		return frame.Outcome{}, err
+	if l.hasEnded() {
+		return frame.Outcome{}, errEnded
 	}
 	parts, err := readEach[state](l.dir, "*"+stateSuffix)
+	if err == nil {
+		err = l.catchUp(ctx)
+	}
+	published := filepath.Join(l.dir, publishedName)
+	if err == nil && !exists(published) {
+		if err = l.finishFiles(ctx, parts); err == nil {
+			err = publish(context.WithoutCancel(ctx), l.dir)
+		}
+	}
+	var p publication
+	if err == nil {
+		_, err = durable.ReadJSON(published, &p)
+	}
 	if err != nil {
-		return frame.Outcome{}, err
-	}
-	sortNaturally(parts, func(at state) string { return at.Cursor.Part })
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(min(runtime.GOMAXPROCS(0), 4))
-	for i := range l.plan.Frames {
-		group.Go(func() error {
-			return writeFile(l.finished(i), 0, func(w io.Writer) error { return l.encode(groupCtx, w, d, i, parts) })
-		})
-	}
-	if err := errors.Join(group.Wait(), ctx.Err()); err != nil {
-		return frame.Outcome{}, err
-	}
-	if err := l.publish(d); err != nil {
 		return frame.Outcome{}, err
 	}
 	counts := frame.Tally{}
@@ -51,10 +44,28 @@ func (l *load) Commit(ctx context.Context) (frame.Outcome, error) {
 		}
 	}
 	l.ended.Store(true)
-	return frame.Outcome{Counts: counts, Notes: d.notes}, l.discard()
+	return frame.Outcome{Counts: counts, Notes: p.Notes}, discard(l.dir)
 }
 
-func (l *load) finished(frame int) string { return filepath.Join(l.dir, fmt.Sprint("frame-", frame)) }
+// finishFiles writes each frame's file, and then their publication.
+func (l *load) finishFiles(ctx context.Context, parts []state) error {
+	d, err := l.arrange(l.plan)
+	if err != nil {
+		return err
+	}
+	sortNaturally(parts, func(at state) string { return at.Cursor.Part })
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(min(runtime.GOMAXPROCS(0), 4))
+	for i := range l.plan.Frames {
+		group.Go(func() error {
+			return durable.Extend(finishedFile(l.dir, i), 0, 0o666, func(w io.Writer) error { return l.encode(groupCtx, w, d, i, parts) })
+		})
+	}
+	if err := errors.Join(group.Wait(), ctx.Err()); err != nil {
+		return err
+	}
+	return durable.ReplaceJSON(filepath.Join(l.dir, publishingName), d.publication(l.plan))
+}
 
 func (l *load) encode(ctx context.Context, w io.Writer, d destination, i int, parts []state) (err error) {
 	if d.gzip {
@@ -70,25 +81,4 @@ func (l *load) encode(ctx context.Context, w io.Writer, d destination, i int, pa
 		err = l.staged(ctx, parts[j], i, out.write)
 	}
 	return errors.Join(err, out.close())
-}
-
-func (l *load) publish(d destination) error {
-	c := catalog{Format: catalogFormat, Frames: d.kept}
-	for i, f := range l.plan.Frames {
-		if err := os.Rename(l.finished(i), filepath.Join(d.dir, d.files[i])); err != nil {
-			return fmt.Errorf("%w; %d of the %d files are in place", err, i, len(d.files))
-		}
-		c.Frames = append(c.Frames, entry{d.files[i], f.Definition()})
-	}
-	if d.only != "" {
-		return nil
-	}
-	slices.SortStableFunc(c.Frames, func(a, b entry) int { return a.Frame.Kind.Stage() - b.Frame.Kind.Stage() })
-	err := writeJSON(filepath.Join(d.dir, catalogName), c)
-	for _, name := range d.dropped {
-		if path := filepath.Join(d.dir, name); err == nil && !slices.Contains(d.files, name) && exists(path) {
-			err = os.Remove(path)
-		}
-	}
-	return err
 }

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -97,8 +96,6 @@ type Files struct {
 	// path is absolute, and config.Path is what messages show.
 	path     string
 	encoding encoding.Encoding
-	// cursors lets one load at a time look at a cursor and move it.
-	cursors sync.Mutex
 }
 
 // Open checks a configuration. It touches no file.

@@ -178,6 +178,9 @@ func tableOf(root, within string) string {
 
 // folder makes a table of each file and each folder within one. Files whose names differ only in a date or number are one table.
 func (s *Files) folder(root string) ([]table, error) {
+	if len(cutShort(filepath.Join(root, stagingName))) > 0 {
+		return nil, frame.Errorf(frame.ErrConflict, "a copy has moved only some of its files into %s: unless it is still running, run it again with --resume", root)
+	}
 	c, err := readCatalog(root)
 	if err != nil {
 		return nil, err

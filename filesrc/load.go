@@ -1,15 +1,12 @@
 package filesrc
 
 import (
-	"bufio"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,6 +18,7 @@ import (
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/arrange"
+	"github.com/graphferry/graphferry/internal/durable"
 )
 
 const (
@@ -68,111 +66,98 @@ func readEach[T any](dir, pattern string) ([]T, error) {
 	names, err := fs.Glob(os.DirFS(dir), pattern)
 	all := make([]T, len(names))
 	for i := 0; i < len(names) && err == nil; i++ {
-		err = readJSON(filepath.Join(dir, names[i]), &all[i])
+		_, err = durable.ReadJSON(filepath.Join(dir, names[i]), &all[i])
 	}
 	return all, err
-}
-
-func readJSON(path string, into any) error {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(text, into)
-}
-
-// writeJSON replaces a file whole or not at all.
-func writeJSON(path string, v any) error {
-	err := writeFile(path+".new", 0, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(v)
-	})
-	if err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
-}
-
-// writeFile replaces what a file has after an offset, and returns once that is on disk.
-func writeFile(path string, offset int64, write func(io.Writer) error) error {
-	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return err
-	}
-	buffered := bufio.NewWriterSize(out, 256<<10)
-	if err = out.Truncate(offset); err == nil {
-		err = write(buffered)
-	}
-	return errors.Join(err, buffered.Flush(), out.Sync(), out.Close())
 }
 
 // Begin starts a load, or attaches to the unfinished one that has the plan's ID.
 // Starting discards the unfinished loads of the same frames.
 func (s *Files) Begin(ctx context.Context, plan frame.Plan, _ func(frame.Reject) error) (frame.Load, error) {
 	unfinished, err := s.Unfinished(ctx, "")
+	if err == nil {
+		err = s.catchUp(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
 	staging, _ := s.staging() // as Unfinished found it
 	for _, other := range unfinished {
 		if other.ID != plan.ID && arrange.Supersedes(plan, other) {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(staging, digest(other.ID))))
+			err = errors.Join(err, discard(filepath.Join(staging, digest(other.ID))))
 		}
 	}
 	l := &load{Files: s, plan: plan, dir: filepath.Join(staging, digest(plan.ID))}
 	if err := errors.Join(err, os.MkdirAll(l.dir, 0o777)); err != nil {
 		return nil, err
 	}
-	return l, writeJSON(filepath.Join(l.dir, planName), plan)
+	return l, durable.ReplaceJSON(filepath.Join(l.dir, planName), plan)
 }
 
-func (l *load) statePath(part string) string { return filepath.Join(l.dir, digest(part)+stateSuffix) }
+// Sharing says that files check no keys.
+func (s *Files) Sharing() frame.Sharing { return frame.Sharing{Unchecked: true} }
+
+// Join attaches to an unfinished load, beside other processes.
+func (s *Files) Join(_ context.Context, plan frame.Plan, _ func(frame.Reject) error) (frame.Load, error) {
+	staging, err := s.staging()
+	if err != nil {
+		return nil, err
+	}
+	l := &load{Files: s, plan: plan, dir: filepath.Join(staging, digest(plan.ID))}
+	if l.hasEnded() {
+		return nil, frame.Errorf(frame.ErrConflict, "%w, or %s is not on a shared disk", errEnded, s.config.Path)
+	}
+	return l, nil
+}
+
+var errEnded = frame.Errorf(frame.ErrConflict, "the load has ended, or another has taken its place")
+
+func (l *load) hasEnded() bool { return l.ended.Load() || !exists(filepath.Join(l.dir, planName)) }
 
 func (l *load) streamPath(part string, frame int) string {
 	return filepath.Join(l.dir, fmt.Sprint(digest(part), "-", frame, ".arrows"))
 }
 
-// state reads a part's state. The caller holds the lock on cursors.
-func (l *load) state(ctx context.Context, part string) (state, error) {
-	at := state{frame.Cursor{Part: part}, map[int]int64{}}
-	if l.ended.Load() || !exists(l.dir) {
-		return at, frame.Errorf(frame.ErrConflict, "the load has ended, or another has taken its place")
-	}
-	if err := readJSON(l.statePath(part), &at); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return at, err
-	}
-	return at, ctx.Err()
+// advance changes where a part stands, while no other goroutine or process does.
+func (l *load) advance(ctx context.Context, part string, change func(*state) error) (frame.Cursor, error) {
+	at, path := state{frame.Cursor{Part: part}, map[int]int64{}}, filepath.Join(l.dir, digest(part)+stateSuffix)
+	err := durable.Locked(ctx, path+".lock", errEnded, func() error {
+		if l.hasEnded() {
+			return errEnded
+		}
+		if _, err := durable.ReadJSON(path, &at); err != nil {
+			return err
+		}
+		if err := change(&at); err != nil {
+			return err
+		}
+		return durable.ReplaceJSON(path, at)
+	})
+	return at.Cursor, err
 }
 
 func (l *load) Claim(ctx context.Context, part frame.Part) (frame.Cursor, error) {
-	l.cursors.Lock()
-	defer l.cursors.Unlock()
-	at, err := l.state(ctx, part.ID)
-	if at.Cursor.Claim++; err != nil {
-		return frame.Cursor{}, err
-	}
-	return at.Cursor, writeJSON(l.statePath(part.ID), at)
+	return l.advance(ctx, part.ID, func(at *state) error {
+		at.Cursor.Claim++
+		return nil
+	})
 }
 
 func (l *load) Write(ctx context.Context, from frame.Cursor, chunk frame.Chunk) (frame.Cursor, error) {
-	l.cursors.Lock()
-	defer l.cursors.Unlock()
-	at, err := l.state(ctx, from.Part)
-	if err == nil && (at.Cursor.Claim != from.Claim || at.Cursor.Chunks != from.Chunks) {
-		err = frame.Errorf(frame.ErrConflict, "part %s was taken over by another writer", from.Part)
-	}
-	next := state{from.After(chunk), maps.Clone(at.Sizes)}
-	for i := 0; i < len(chunk.Batches) && err == nil; i++ {
-		err = l.stage(from.Part, chunk.Batches[i], next.Sizes)
-	}
-	if err == nil {
-		err = writeJSON(l.statePath(from.Part), next)
-	}
+	next, err := l.advance(ctx, from.Part, func(at *state) (err error) {
+		if at.Cursor.Claim != from.Claim || at.Cursor.Chunks != from.Chunks {
+			return frame.Errorf(frame.ErrConflict, "part %s was taken over by another writer", from.Part)
+		}
+		at.Cursor = from.After(chunk)
+		for i := 0; i < len(chunk.Batches) && err == nil; i++ {
+			err = l.stage(from.Part, chunk.Batches[i], at.Sizes)
+		}
+		return err
+	})
 	if err != nil {
 		return from, err
 	}
-	return next.Cursor, nil
+	return next, nil
 }
 
 func (l *load) stage(part string, batch frame.Batch, sizes map[int]int64) error {
@@ -186,7 +171,7 @@ func (l *load) stage(part string, batch frame.Batch, sizes map[int]int64) error 
 	rows := array.NewRecordBatch(l.plan.Frames[i].Schema(), batch.Rows.Columns(), batch.Rows.NumRows())
 	defer rows.Release()
 	path := l.streamPath(part, i)
-	err := writeFile(path, sizes[i], func(w io.Writer) error {
+	err := durable.Extend(path, sizes[i], 0o666, func(w io.Writer) error {
 		stream := ipc.NewWriter(w, ipc.WithSchema(rows.Schema()), ipc.WithAllocator(l.config.Allocator))
 		return errors.Join(stream.Write(rows), stream.Close())
 	})
@@ -227,16 +212,21 @@ func (l *load) staged(ctx context.Context, at state, frame int, use func(arrow.R
 // Seal has nothing to do, as files check no keys.
 func (l *load) Seal(ctx context.Context, _ int) error { return ctx.Err() }
 
-func (l *load) Abort(context.Context) error {
+// Abort cannot take back a commit that was cut short, so it finishes that.
+func (l *load) Abort(ctx context.Context) error {
 	if l.ended.Swap(true) {
 		return nil
 	}
-	return l.discard()
+	if err := l.catchUp(ctx); err != nil {
+		return err
+	}
+	return discard(l.dir)
 }
 
-func (l *load) discard() error {
-	err := os.RemoveAll(l.dir)
-	_ = os.Remove(filepath.Dir(l.dir)) // which stays while it has other loads
+// discard removes a load's plan first, so that none is resumed with half of its files.
+func discard(loadDir string) error {
+	err := errors.Join(os.RemoveAll(filepath.Join(loadDir, planName)), os.RemoveAll(loadDir))
+	_ = os.Remove(filepath.Dir(loadDir)) // which stays while it has other loads
 	return err
 }
 

@@ -59,8 +59,11 @@ var (
 	fileNaming   = frame.Naming{IgnoreCase: true, MaxBytes: 200, Clean: func(name string) string { return unsafeInName.ReplaceAllString(name, "~") }}
 )
 
-// Fit refuses a plan that would overwrite files, unless it replaces them.
-func (s *Files) Fit(_ context.Context, plan frame.Plan) (frame.Plan, error) {
+// Fit refuses a plan that would overwrite files, unless it replaces them. It first finishes a commit that was cut short.
+func (s *Files) Fit(ctx context.Context, plan frame.Plan) (frame.Plan, error) {
+	if err := s.catchUp(ctx); err != nil {
+		return plan, err
+	}
 	d, err := s.arrange(plan)
 	plan.Notes = slices.Concat(plan.Notes, d.notes)
 	return plan, err

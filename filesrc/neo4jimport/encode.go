@@ -4,83 +4,35 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/frame/value"
 	"github.com/graphferry/graphferry/internal/neo4jfit"
 )
 
-// listSeparator is the unit separator, which text hardly ever holds. The importer has no way to escape one.
-const listSeparator = '\x1f'
-
-// risk adds, to what Neo4j cannot hold, what its CSV cannot say.
-func risk(c frame.Column) (frame.Risk, bool) {
-	if c.Role == frame.Zone {
-		return frame.Risk{Kind: "offset", Reason: "has no form for an offset with seconds", Count: neo4jfit.Counter(hasSeconds)}, true
-	}
-	r, numeric := neo4jfit.Risk(c)
-	if c.Role != frame.Value || c.Type.Depth == 0 && c.Type.Base != frame.Bytes {
-		return r, numeric
-	}
-	changes := unsayable
-	if numeric {
-		changes = func(v any) bool { return unsayable(v) || neo4jfit.Inexact(v) }
-	}
-	return frame.Risk{
-		Kind: "list", Count: neo4jfit.Counter(changes),
-		Reason: `has no form for an empty list, empty bytes, [""], or an item that holds U+001F or that Neo4j cannot hold`,
-	}, true
-}
-
-// hasSeconds reports whether a zone, or one in a list, is an offset such as -00:25:21. Neo4j 5 parses none.
-func hasSeconds(zone any) bool {
-	list, _ := zone.([]any)
-	text, _ := zone.(string)
-	return strings.Count(text, ":") == 2 || slices.ContainsFunc(list, hasSeconds)
-}
-
-// inMinutes is the same instant, at an offset of whole minutes.
-func inMinutes(t time.Time) time.Time {
-	_, offset := t.Zone()
-	return t.In(value.Offset(offset - offset%60))
-}
-
-func unsayable(v any) bool {
-	if data, ok := v.([]byte); ok {
-		return len(data) == 0
-	}
-	list, ok := v.([]any)
-	return ok && (len(list) == 0 || len(list) == 1 && list[0] == "" || slices.ContainsFunc(list, func(item any) bool {
-		text, _ := item.(string)
-		return strings.ContainsRune(text, listSeparator)
-	}))
-}
-
 // encoder writes the rows of one frame as CSV.
 type encoder struct {
 	neo4jfit.Shape
-	dir      string
-	hasEdges bool
-	// ids has the places in All of the row's own key or of its ends' keys, and idColumns their headers.
-	ids       [][]int
+	dir string
+	// keys has the places in All of the row's own key or of its ends' keys, and idColumns their headers.
+	keys      [][]int
 	idColumns []string
 }
 
 func newEncoder(plan frame.Plan, f frame.Frame, dir string) *encoder {
 	e := &encoder{Shape: neo4jfit.ShapeOf(plan, f), dir: dir}
-	e.hasEdges = slices.ContainsFunc(plan.Frames, func(edges frame.Frame) bool { return edges.Source.Frame == f.Name || edges.Target.Frame == f.Name })
 	group := func(name string) string {
 		return fmt.Sprintf("(%s_%d)", strings.TrimPrefix(dirOf(plan), "data-"), slices.Index(frame.Names(plan.Frames), name))
 	}
 	switch f.Kind {
 	case frame.Vertex:
-		e.ids, e.idColumns = [][]int{f.FieldsOf(f.Key)}, []string{":ID" + group(f.Name)}
+		e.keys, e.idColumns = [][]int{f.FieldsOf(f.Key)}, []string{":ID" + group(f.Name)}
 	case frame.Edge:
-		e.ids = [][]int{f.FieldsOf(f.Source.Columns), f.FieldsOf(f.Target.Columns)}
+		e.keys = [][]int{f.FieldsOf(f.Source.Columns), f.FieldsOf(f.Target.Columns)}
 		e.idColumns = []string{":START_ID" + group(f.Source.Frame), ":END_ID" + group(f.Target.Frame)}
 	}
 	return e
@@ -88,21 +40,12 @@ func newEncoder(plan frame.Plan, f frame.Frame, dir string) *encoder {
 
 // encode returns the rows' text by its header. A header gives each property one type, so
 // the rows of a property that has several types go under several headers.
-func (e *encoder) encode(batch frame.Batch, reject func(frame.Reject) error) (texts map[string][]byte, written stats, err error) {
+func (e *encoder) encode(rows iter.Seq2[neo4jfit.Row, error]) (texts map[string][]byte, written stats, err error) {
 	var line []byte
 	kinds, byKinds := make([]byte, len(e.Stored)), map[string]*[]byte{}
-	for at := range int(batch.Rows.NumRows()) {
-		row, reason, err := e.Row(batch, at)
-		if err == nil && reason == "" {
-			reason = e.unwritable(row)
-		}
-		if err == nil && reason != "" {
-			err = e.setAside(reject, batch, at, reason)
-		}
+	for row, err := range rows {
 		if err != nil {
 			return nil, written, err
-		} else if reason != "" {
-			continue
 		}
 		line = e.appendRow(line[:0], row, kinds, &written)
 		text := byKinds[string(kinds)]
@@ -121,32 +64,13 @@ func (e *encoder) encode(batch frame.Batch, reject func(frame.Reject) error) (te
 	return texts, written, nil
 }
 
-func (e *encoder) unwritable(row neo4jfit.Row) string {
-	if slices.ContainsFunc(row.Labels, func(label string) bool { return strings.ContainsRune(label, listSeparator) }) {
-		return "a label holds U+001F, which the importer would split it at"
-	}
-	return ""
-}
-
-// setAside rejects a row. That cannot be done to a vertex whose edges have been checked already.
-func (e *encoder) setAside(reject func(frame.Reject) error, batch frame.Batch, at int, reason string) error {
-	r := e.Reject(batch, at, reason)
-	if e.hasEdges {
-		return frame.Errorf(frame.ErrData, "frame %q, %s: %s; fix it, or leave the property out with --exclude", r.Frame, r.Origin, r.Reason)
-	}
-	return reject(r)
-}
-
 // appendRow also sets the kind of each stored value.
 func (e *encoder) appendRow(line []byte, row neo4jfit.Row, kinds []byte, written *stats) []byte {
 	const inline = 24 // about the bytes that fit a property's own record
-	for _, key := range e.ids {
-		if id, ok := row.Values[key[0]].(int64); ok && len(key) == 1 {
-			line, written.TextIDs = strconv.AppendInt(line, id, 10), written.TextIDs || id < 0 || id >= 1<<56
-		} else {
-			line, written.TextIDs = appendTextID(line, row.Values, key), true
-		}
-		line = append(line, ',')
+	for _, key := range e.keys {
+		id, isInt := row.Values[key[0]].(int64)
+		written.TextIDs = written.TextIDs || !isInt || len(key) > 1 || id < 0 || id >= 1<<56
+		line = append(appendID(line, row.Values, key), ',')
 	}
 	if e.Kind == frame.Edge {
 		line = appendQuoted(line, e.Type)
@@ -174,8 +98,11 @@ func isEmpty(v any) bool {
 	return isBytes && len(data) == 0 || isList && len(list) == 0
 }
 
-// appendTextID writes a short text key as it is, and any other key as its hash.
-func appendTextID(line []byte, values []any, key []int) []byte {
+// appendID writes an integer or a short text as it is, and any other key as its hash.
+func appendID(line []byte, values []any, key []int) []byte {
+	if id, isInt := values[key[0]].(int64); isInt && len(key) == 1 {
+		return strconv.AppendInt(line, id, 10)
+	}
 	if text, _ := values[key[0]].(string); len(key) == 1 && text != "" && len(text) < 32 {
 		return appendQuoted(line, text)
 	}

@@ -2,9 +2,6 @@ package neo4jimport
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -13,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/durable"
 )
 
 // The files of a folder, beside its data.
@@ -120,7 +118,7 @@ func (m manifest) total() (all stats) {
 
 // manifest has no format if the folder has none.
 func (f *Folder) manifest() (m manifest, err error) {
-	found, err := readJSON(f.path(manifestFile), &m)
+	found, err := durable.ReadJSON(f.path(manifestFile), &m)
 	if found && err == nil && m.Format != manifestFormat {
 		err = frame.Errorf(frame.ErrUnsupported, "%s has format %d, and this graphferry reads format %d: upgrade graphferry", f.path(manifestFile), m.Format, manifestFormat)
 	}
@@ -130,38 +128,4 @@ func (f *Folder) manifest() (m manifest, err error) {
 		}
 	}
 	return m, err
-}
-
-func readJSON(path string, into any) (found bool, err error) {
-	text, err := os.ReadFile(path)
-	if errors.Is(err, os.ErrNotExist) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	if err := json.Unmarshal(text, into); err != nil {
-		return true, frame.Errorf(frame.ErrData, "%s is damaged: %w", path, err)
-	}
-	return true, nil
-}
-
-func writeJSON(path string, v any) error {
-	text, err := json.MarshalIndent(v, "", " ")
-	if err != nil {
-		return err
-	}
-	return replaceFile(path, append(text, '\n'), 0o644)
-}
-
-// replaceFile writes a file whole or not at all.
-func replaceFile(path string, content []byte, mode os.FileMode) error {
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(content)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
 }

@@ -2,6 +2,7 @@ package neo4jimport
 
 import (
 	"bytes"
+	"context"
 	"math"
 	"os"
 	"os/exec"
@@ -98,6 +99,44 @@ func TestAWriteThatWasCutShortLeavesNothing(t *testing.T) {
 	got, err := frametest.Read(ctx, f, frame.Selection{})
 	must(t, err)
 	frametest.Equal(t, got, frametest.Graph{frametest.Vertices("Person", props{"id": 1}, props{"id": 2})})
+}
+
+func TestARejectedVertexRejectsItsEdges(t *testing.T) {
+	things := frametest.Vertices("Thing", props{"id": 1, "a": []any{int64(1), nil}}, props{"id": 2}, props{"id": 3, "c": value.Point{SRID: 1}})
+	others := frametest.Vertices("Other", props{"id": 1})
+	has := frametest.Edges("HAS", things, things, props{"from": 1, "to": 2}, props{"from": 2, "to": 2}, props{"from": 2, "to": 3})
+	owns := frametest.Edges("OWNS", others, things, props{"from": 1, "to": 2})
+	source, err := store.Open(t.Context(), "")
+	must(t, err)
+	defer source.Close()
+	must(t, write(t, source, frame.Plan{Mode: frame.Create}, frametest.Graph{things, others, has, owns}))
+
+	_, err = connector.Copy(t.Context(), source, folderWith(t, nil))
+	frametest.Fails(t, err, frame.ErrData, "a null in it")
+	for policy, want := range map[frame.OnMissing]frame.Counts{
+		frame.MissingError: {Produced: 8, Written: 4, Rejected: 4},
+		frame.MissingSkip:  {Produced: 8, Written: 4, Rejected: 2, Skipped: 2},
+	} {
+		// The first run stops once the vertices are written, so the second knows the rejected ones only from the folder.
+		f, rejects := folderWith(t, nil), &bytes.Buffer{}
+		options := []connector.Option{connector.Resume(), connector.Parallel(1), connector.BatchSize(1), connector.OnMissing(policy), connector.Rejects(rejects, connector.Unlimited)}
+		ctx, cancel := context.WithCancel(t.Context())
+		_, err = connector.Copy(ctx, source, f, append(options, connector.Progress(func(event connector.Event) {
+			if copied, ok := event.(connector.Copied); ok && (copied.Frame == "HAS" || copied.Frame == "OWNS") {
+				cancel()
+			}
+		}))...)
+		cancel()
+		frametest.Fails(t, err, connector.ErrResumable, "")
+		report, err := connector.Copy(t.Context(), source, f, options...)
+		if must(t, err); report.Total() != want || int64(strings.Count(rejects.String(), `is a vertex of \"Thing\" that was rejected`)) != want.Rejected-2 {
+			t.Errorf("%s: counted %+v, and rejected\n%s", policy, report.Total(), rejects)
+		}
+		got, err := frametest.Read(t.Context(), f, frame.Selection{})
+		must(t, err)
+		left := frametest.Vertices("Thing", props{"id": 2})
+		frametest.Equal(t, got, frametest.Graph{left, others, frametest.Edges("HAS", left, left, props{"from": 2, "to": 2}), owns})
+	}
 }
 
 func TestTheScriptFitsTheData(t *testing.T) {

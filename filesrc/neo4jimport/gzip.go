@@ -5,12 +5,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
-	"os"
 	"sync"
 
 	"github.com/klauspost/compress/flate"
 
-	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/durable"
 )
 
 // extent is how far a gzip file goes. Each chunk adds whole deflate blocks to its one stream, so
@@ -50,13 +49,5 @@ func (e extent) finish(path string) error {
 
 // write puts data at the extent's end, in the place of whatever a write that was cut short has left there.
 func (e extent) write(path string, data []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
-	if err != nil {
-		return err
-	}
-	if info, err := file.Stat(); err != nil || info.Size() < e.Bytes {
-		return errors.Join(frame.Errorf(frame.ErrConflict, "%s has lost rows that were written to it: start afresh", path), file.Close())
-	}
-	_, err = file.WriteAt(data, e.Bytes)
-	return errors.Join(err, file.Truncate(e.Bytes+int64(len(data))), file.Sync(), file.Close())
+	return durable.Extend(path, e.Bytes, 0o666, durable.Bytes(data))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/durable"
 	"github.com/graphferry/graphferry/internal/neo4jfit"
 )
 
@@ -27,9 +28,9 @@ func (f *Folder) writeScripts(m manifest) error {
 	create := "// For Enterprise Edition, on the system database. Community Edition opens the one that initial.dbms.default_database names.\n" +
 		"CREATE DATABASE " + neo4jfit.Name(m.Database) + " IF NOT EXISTS WAIT;\n"
 	return errors.Join(err,
-		replaceFile(f.path(ScriptFile), []byte(text.String()), 0o755),
-		replaceFile(f.path(DatabaseFile), []byte(create), 0o644),
-		replaceFile(f.path(SchemaFile), []byte(m.schema()), 0o644))
+		durable.Replace(f.path(ScriptFile), []byte(text.String()), 0o777),
+		durable.Replace(f.path(DatabaseFile), []byte(create), 0o666),
+		durable.Replace(f.path(SchemaFile), []byte(m.schema()), 0o666))
 }
 
 // arguments spells out each flag that bears on what is read, since their defaults differ among releases.

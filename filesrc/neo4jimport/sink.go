@@ -12,6 +12,7 @@ import (
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/arrange"
+	"github.com/graphferry/graphferry/internal/durable"
 	"github.com/graphferry/graphferry/internal/neo4jfit"
 )
 
@@ -88,7 +89,7 @@ func (f *Folder) Unfinished(context.Context, string) (plans []frame.Plan, err er
 			continue
 		}
 		var plan frame.Plan
-		if found, err := readJSON(f.path(entry.Name(), stateDir, planFile), &plan); err != nil {
+		if found, err := durable.ReadJSON(f.path(entry.Name(), stateDir, planFile), &plan); err != nil {
 			return nil, err
 		} else if found {
 			plans = append(plans, plan)
@@ -104,18 +105,31 @@ func (f *Folder) Begin(ctx context.Context, plan frame.Plan, reject func(frame.R
 	if err != nil {
 		return nil, err
 	}
-	l := f.newLoad(plan)
-	l.reject = reject
+	l := f.newLoad(plan, reject)
 	if slices.ContainsFunc(others, func(other frame.Plan) bool { return other.ID == plan.ID }) {
 		return l, nil
 	}
 	for _, other := range others {
 		if arrange.Supersedes(plan, other) {
-			err = errors.Join(err, f.newLoad(other).Abort(ctx))
+			err = errors.Join(err, f.newLoad(other, nil).Abort(ctx))
 		}
 	}
 	if err = errors.Join(err, os.MkdirAll(l.state(), 0o755)); err != nil {
 		return nil, err
 	}
-	return l, writeJSON(l.state(planFile), plan)
+	return l, durable.ReplaceJSON(l.state(planFile), plan)
+}
+
+// Sharing says that a folder checks no ids.
+func (f *Folder) Sharing() frame.Sharing { return frame.Sharing{Unchecked: true} }
+
+// Join attaches to an unfinished load, beside other processes.
+func (f *Folder) Join(_ context.Context, plan frame.Plan, reject func(frame.Reject) error) (frame.Load, error) {
+	l := f.newLoad(plan, reject)
+	if _, err := os.Stat(l.state(planFile)); errors.Is(err, os.ErrNotExist) {
+		return nil, frame.Errorf(frame.ErrConflict, "%w, or %s is not on a shared disk", errEnded, f.Dir)
+	} else if err != nil {
+		return nil, err
+	}
+	return l, nil
 }

@@ -96,7 +96,7 @@ func ShapeOf(plan frame.Plan, f frame.Frame) Shape {
 	return s
 }
 
-// Row reads a row of a batch. If Neo4j cannot hold it, there is a reason.
+// Row reads a row of a batch. If Neo4j cannot hold it, there is a reason, and the values at fault are null.
 func (s Shape) Row(batch frame.Batch, at int) (row Row, reason string, err error) {
 	if row.Values, err = s.All.Row(batch.Rows, at); err != nil {
 		return row, "", err
@@ -106,16 +106,16 @@ func (s Shape) Row(batch frame.Batch, at int) (row Row, reason string, err error
 		for _, item := range row.Values[s.labels].([]any) {
 			label, _ := item.(string)
 			if row.Labels = append(row.Labels, label); label == "" || strings.ContainsRune(label, 0) {
-				return row, fmt.Sprintf("%q cannot be a label", label), nil
+				reason = fmt.Sprintf("%q cannot be a label", label)
 			}
 		}
 	}
 	for i, v := range row.Values {
 		if row.Values[i], err = Property(v); err != nil {
-			return row, s.All[i].Name + ": " + err.Error(), nil //nolint:nilerr // the row's fault, and not the load's
+			row.Values[i], reason = nil, cmp.Or(reason, s.All[i].Name+": "+err.Error())
 		}
 	}
-	return row, "", nil
+	return row, reason, nil
 }
 
 // Reject sets a row of a batch aside, with its values as they came.

@@ -1,0 +1,98 @@
+package filesrc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/durable"
+)
+
+// A load's folder has its publication under the first name while the files move, and then under the second.
+const (
+	publishingName = "publishing.json"
+	publishedName  = "published.json"
+)
+
+// publication moves a load's finished files into place. Several files cannot move at
+// once, so it is stored first: that commits the load, and any later process can carry it out.
+type publication struct {
+	// Files has the name of each frame's file, and Dropped those that go.
+	Files   []string `json:"files"`
+	Dropped []string `json:"dropped,omitempty"`
+	// Catalog is nil for a single file.
+	Catalog *catalog `json:"catalog,omitempty"`
+	Notes   []string `json:"notes,omitempty"`
+}
+
+func (d destination) publication(plan frame.Plan) publication {
+	p := publication{Files: d.files, Notes: d.notes}
+	p.Dropped = slices.DeleteFunc(d.dropped, func(name string) bool { return slices.Contains(d.files, name) })
+	if d.only == "" {
+		p.Catalog = &catalog{Format: catalogFormat, Frames: d.kept}
+		for i, f := range plan.Frames {
+			p.Catalog.Frames = append(p.Catalog.Frames, entry{d.files[i], f.Definition()})
+		}
+		slices.SortStableFunc(p.Catalog.Frames, func(a, b entry) int { return a.Frame.Kind.Stage() - b.Frame.Kind.Stage() })
+	}
+	return p
+}
+
+func finishedFile(loadDir string, frame int) string {
+	return filepath.Join(loadDir, fmt.Sprint("frame-", frame))
+}
+
+// publish carries out what is left of the publication in a load's folder, if there is one.
+func publish(ctx context.Context, loadDir string) error {
+	journal, dir := filepath.Join(loadDir, publishingName), filepath.Dir(filepath.Dir(loadDir))
+	return durable.Locked(ctx, journal+".lock", nil, func() error {
+		var p publication
+		if found, err := durable.ReadJSON(journal, &p); !found || err != nil {
+			return err
+		} else if slices.ContainsFunc(slices.Concat(p.Files, p.Dropped), isOutside) {
+			return frame.Errorf(frame.ErrData, "%s is damaged: it lists a file outside its folder", journal)
+		}
+		for i, name := range p.Files {
+			if err := os.Rename(finishedFile(loadDir, i), filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return fmt.Errorf("%w; %d of the %d files are in place", err, i, len(p.Files))
+			}
+		}
+		if p.Catalog != nil {
+			if err := durable.ReplaceJSON(filepath.Join(dir, catalogName), p.Catalog); err != nil {
+				return err
+			}
+		}
+		for _, name := range p.Dropped {
+			if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+		return os.Rename(journal, filepath.Join(loadDir, publishedName))
+	})
+}
+
+// cutShort lists the folders of the loads whose files are on their way into place.
+func cutShort(staging string) (loadDirs []string) {
+	names, _ := fs.Glob(os.DirFS(staging), "*/"+publishingName) // which fails only for a bad pattern
+	for _, name := range names {
+		loadDirs = append(loadDirs, filepath.Join(staging, filepath.Dir(name)))
+	}
+	return loadDirs
+}
+
+// catchUp carries out the publications that were cut short.
+func (s *Files) catchUp(ctx context.Context) error {
+	staging, err := s.staging()
+	if err != nil {
+		return err
+	}
+	for _, loadDir := range cutShort(staging) {
+		err = errors.Join(err, publish(ctx, loadDir))
+	}
+	return err
+}

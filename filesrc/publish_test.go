@@ -1,0 +1,73 @@
+package filesrc
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/frame/frametest"
+)
+
+// TestACommitThatWasCutShort stops one that replaces a graph after each of its files has moved.
+func TestACommitThatWasCutShort(t *testing.T) {
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	ctx, fresh := t.Context(), frametest.Graph{frametest.Vertices("Person", frametest.Props{"id": 7}), frametest.Vertices("Town", frametest.Props{"id": 8})}
+	for moved := range len(fresh) + 1 {
+		for _, resumed := range []bool{true, false} {
+			dir := t.TempDir()
+			files, err := Open(Config{Path: dir, Format: CSV})
+			must(err)
+			plan := frame.Plan{ID: "one", Mode: frame.Replace, Origin: "graph"}
+			_, err = frametest.Write(ctx, memory.DefaultAllocator, files, plan, frametest.Movies(), nil)
+			must(err)
+
+			plan.Frames = fresh.Frames()
+			begun, err := files.Begin(ctx, plan, nil)
+			must(err)
+			l := begun.(*load)
+			for _, data := range fresh {
+				at, err := l.Claim(ctx, frame.Part{ID: data.Name})
+				must(err)
+				chunk, _ := data.Chunk(memory.DefaultAllocator)
+				_, err = l.Write(ctx, at, chunk)
+				must(err)
+			}
+			parts, err := readEach[state](l.dir, "*"+stateSuffix)
+			must(err)
+			must(l.finishFiles(ctx, parts))
+			for i, data := range fresh[:moved] {
+				must(os.Rename(finishedFile(l.dir, i), filepath.Join(dir, data.Name+".csv")))
+			}
+			_, err = files.Frames(ctx, frame.Selection{})
+			frametest.Fails(t, err, frame.ErrConflict, "--resume")
+
+			if resumed {
+				begun, err = files.Begin(ctx, plan, nil)
+				must(err)
+				outcome, err := begun.Commit(ctx)
+				if must(err); outcome.Counts["Town"] != (frame.Counts{Produced: 1, Written: 1}) {
+					t.Errorf("counted %+v", outcome.Counts)
+				}
+			} else {
+				_, err = frametest.Write(ctx, memory.DefaultAllocator, files, plan, fresh, nil)
+				must(err)
+			}
+			got, err := frametest.Read(ctx, files, frame.Selection{})
+			must(err)
+			frametest.Equal(t, got, fresh)
+			left, _ := filepath.Glob(filepath.Join(dir, "*"))
+			if want := []string{filepath.Join(dir, "Person.csv"), filepath.Join(dir, "Town.csv"), filepath.Join(dir, catalogName)}; !slices.Equal(left, want) {
+				t.Errorf("the folder has %v", left)
+			}
+		}
+	}
+}
