@@ -1,6 +1,7 @@
 package connector
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,8 +15,8 @@ import (
 	"github.com/graphferry/graphferry/frame"
 )
 
-// maxHalvings bounds how far batches shrink for a target that finds them too large.
-const maxHalvings = 10
+// errHalved marks a write that is tried again in smaller batches, at once and whatever the retries.
+var errHalved = errors.New("batches are halved")
 
 // retry runs work until it succeeds, fails for good, or has used up the retries.
 // Work calls progressed to earn them back.
@@ -56,6 +57,8 @@ type partCopy struct {
 	read func(ctx context.Context, from frame.Position) iter.Seq2[frame.Chunk, error]
 
 	at frame.Cursor
+	// rows is the size of the batches that this try asks for.
+	rows int
 	// Of the chunk after at, whose write may be tried again: the rejects that are
 	// logged already, and the losses that count once it is stored.
 	logged map[[2]string]bool
@@ -67,16 +70,23 @@ type partCopy struct {
 func (t *transfer) copyPart(ctx context.Context, part frame.Part) error {
 	scan := t.scan
 	return t.copyFrom(ctx, part, func(ctx context.Context, from frame.Position) iter.Seq2[frame.Chunk, error] {
-		halvings := t.halvings.Load()
-		scan.BatchRows, scan.BatchBytes = max(1, t.scan.BatchRows>>halvings), max(1, t.scan.BatchBytes>>halvings)
+		scan.BatchRows, scan.BatchBytes = t.rowsAllowed(), max(1, t.scan.BatchBytes>>t.halvings.Load())
 		return t.source.Read(ctx, scan, part, from)
 	})
+}
+
+func (t *transfer) rowsAllowed() int {
+	return max(1, min(cmp.Or(int(t.rowLimit.Load()), t.scan.BatchRows), t.scan.BatchRows>>t.halvings.Load()))
 }
 
 func (t *transfer) copyFrom(ctx context.Context, part frame.Part, read func(context.Context, frame.Position) iter.Seq2[frame.Chunk, error]) error {
 	p := &partCopy{transfer: t, part: part, read: read, logged: map[[2]string]bool{}}
 	return t.retry(ctx, func(progressed func()) error {
 		err := p.try(ctx, progressed)
+		for errors.Is(err, errHalved) {
+			t.progress(Retrying{Err: err})
+			err = p.try(ctx, progressed)
+		}
 		if p.shrinkIfStalling(err); p.at.Chunks > 0 && p.at.Position == nil {
 			return final(err, "the source cannot go on from where it stopped")
 		}
@@ -95,6 +105,7 @@ func (p *partCopy) try(ctx context.Context, progressed func()) error {
 	if unplaced(claimed) > 0 {
 		return frame.Errorf(frame.ErrConflict, "part %s was cut short, and the source cannot go on from there", p.part.ID)
 	}
+	p.rows = p.rowsAllowed()
 	for chunk, err := range readAhead(ctx, p.pace, func(ctx context.Context) iter.Seq2[frame.Chunk, error] { return p.read(ctx, claimed.Position) }) {
 		if err == nil {
 			err = p.write(ctx, p.forTarget(chunk))
@@ -121,8 +132,9 @@ func (p *partCopy) write(ctx context.Context, chunk frame.Chunk) (err error) {
 	switch {
 	case err != nil && !p.target.Traits().Positions:
 		return final(err, "there is no telling whether the last batch was written, so it is not sent again")
-	case errors.Is(err, frame.ErrTooLarge) && chunk.Rows() > 1 && p.halvings.Add(1) <= maxHalvings:
-		return frame.Errorf(frame.ErrUnavailable, "%s; batches are halved", err.Error())
+	case errors.Is(err, frame.ErrTooLarge) && min(chunk.Rows(), p.rows) > 1 && unplaced(p.at) == 0:
+		p.rowLimit.Store(int64(min(min(chunk.Rows(), p.rows)/2, p.rowsAllowed())))
+		return fmt.Errorf("%s; %w", err.Error(), errHalved)
 	case err != nil:
 		return err
 	}

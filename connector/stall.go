@@ -27,8 +27,11 @@ func (p *partCopy) shrinkIfStalling(err error) {
 	if !errors.Is(err, frame.ErrStalled) {
 		return
 	}
-	if p.stalledAt == p.at.Chunks+1 && p.halvings.Load() < maxHalvings/2 {
+	if p.stalledAt == p.at.Chunks+1 && p.halvings.Load() < maxHalvings {
 		p.halvings.Add(1)
 	}
 	p.stalledAt = p.at.Chunks + 1
 }
+
+// maxHalvings bounds how far batches shrink after stalls.
+const maxHalvings = 5

@@ -69,7 +69,9 @@ type transfer struct {
 	checksums, resumed bool
 	// unplaced counts the parts that have rows in the target, and no position to go on from.
 	unplaced atomic.Int64
-	// halvings counts the chunks that were too large for the target.
+	// rowLimit is the size of batches once the target has found one too large, and until then zero.
+	rowLimit atomic.Int64
+	// halvings counts the times that batches were halved after stalls.
 	halvings atomic.Int64
 }
 
