@@ -20,6 +20,7 @@ type shape struct {
 
 // AsVertices selects a table, and makes a vertex of each row. With no key given, it is the table's
 // own. The label is the frame's name, after any [Rename]. A query's table is [frame.ResultFrame].
+// Here and in [AsEdges], a column is given by its name or its place, counted from 0.
 func AsVertices(table string, key ...string) Option {
 	return func(s *settings) { s.shapes[table] = shape{kind: frame.Vertex, key: key} }
 }
@@ -90,13 +91,9 @@ func (s *settings) selectShaped(ctx context.Context, source frame.Source) (map[s
 func newNames(f frame.Frame, mapping map[string]string) (map[string]string, error) {
 	names, properties := map[string]string{}, f.Properties()
 	for _, name := range slices.Sorted(maps.Keys(mapping)) {
-		property := mapping[name]
-		if !slices.Contains(properties, property) {
-			place, err := strconv.Atoi(property)
-			if err != nil || place < 0 || place >= len(properties) {
-				return nil, frame.Unknown("column of "+f.Name, property, properties)
-			}
-			property = properties[place]
+		property, ok := byNameOrPlace(mapping[name], properties, properties)
+		if !ok {
+			return nil, frame.Unknown("column of "+f.Name, mapping[name], properties)
 		}
 		if names[property] != "" {
 			return nil, frame.Errorf(frame.ErrUsage, "%s.%s is mapped to both %q and %q: select it twice in a query", f.Name, property, names[property], name)
@@ -173,11 +170,12 @@ func (s settings) asVertices(f frame.Frame, key []string) (frame.Frame, error) {
 	if len(key) == 0 {
 		return f, frame.Errorf(frame.ErrUsage, "table %q has no key, which vertices need: name one, as in --as-vertices %[1]s=COLUMN", f.Name)
 	}
+	key, err := columnsNamed(f, key)
 	label := []string{s.tag(f.Name)}
 	if f.Kind, f.Key, f.Labels, f.Common, f.References, f.View = frame.Vertex, key, label, label, nil, false; s.selection.Keys[f.Name] == nil {
 		f.Match = nil
 	}
-	return f, hasColumns(f, key)
+	return f, err
 }
 
 // tableKey is the table's key, whether or not its database enforces it.
@@ -188,13 +186,28 @@ func tableKey(f frame.Frame) []string {
 	return f.Match
 }
 
-func hasColumns(f frame.Frame, names []string) error {
-	for _, name := range names {
-		if _, has := f.Column(name); !has {
-			return frame.Unknown("column of "+f.Name, name, f.ColumnNames())
+// columnsNamed gives the names of columns that are given by name or by place.
+func columnsNamed(f frame.Frame, given []string) (names []string, err error) {
+	for _, name := range given {
+		found, ok := byNameOrPlace(name, f.ColumnNames(), f.Properties())
+		if !ok {
+			return nil, frame.Unknown("column of "+f.Name, name, f.ColumnNames())
 		}
+		names = append(names, found)
 	}
-	return nil
+	return names, nil
+}
+
+// byNameOrPlace takes a number that is none of the names for a place in a list, counted from 0.
+func byNameOrPlace(given string, names, places []string) (string, bool) {
+	if slices.Contains(names, given) {
+		return given, true
+	}
+	place, err := strconv.Atoi(given)
+	if err != nil || place < 0 || place >= len(places) || !slices.Contains(names, places[place]) {
+		return "", false
+	}
+	return places[place], true
 }
 
 func (s settings) asEdges(frames []frame.Frame, at int, read []frame.Frame) (_ []frame.Frame, err error) {
@@ -211,7 +224,7 @@ func (s settings) asEdges(frames []frame.Frame, at int, read []frame.Frame) (_ [
 		return nil, frame.Errorf(frame.ErrUsage, "an edge has two ends, and table %q gives %d: name them, as in --as-edges '%[1]s=SOURCE(column)->TARGET(column)'", f.Name, len(ends))
 	}
 	for i := range ends {
-		if err := hasColumns(f, ends[i].Columns); err != nil {
+		if ends[i].Columns, err = columnsNamed(f, ends[i].Columns); err != nil {
 			return nil, err
 		}
 		if frames, ends[i].Frame, err = s.withEnd(frames, f, ends[i]); err != nil {

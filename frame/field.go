@@ -30,6 +30,14 @@ func (v Variant) Columns() []int {
 	return slices.DeleteFunc([]int{v.Column, v.Nanos, v.Zone}, func(i int) bool { return i < 0 })
 }
 
+// Columns lists the indexes of all of the field's columns.
+func (f Field) Columns() (columns []int) {
+	for _, v := range f.Variants {
+		columns = append(columns, v.Columns()...)
+	}
+	return columns
+}
+
 // Fields are the fields of one frame.
 type Fields []Field
 

@@ -42,6 +42,9 @@ const (
 // DuplicatePolicies lists every policy for duplicates.
 var DuplicatePolicies = []OnDuplicate{DuplicateError, DuplicateSkip, DuplicateSkipSame}
 
+// Skips reports whether the policy excuses any duplicates.
+func (d OnDuplicate) Skips() bool { return d == DuplicateSkip || d == DuplicateSkipSame }
+
 // OnMissing says what becomes of an edge whose end is no known vertex.
 type OnMissing string
 

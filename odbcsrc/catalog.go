@@ -143,23 +143,3 @@ func (s session) record(schema string, frames []frame.Frame, dropped []string) e
 	}
 	return nil
 }
-
-// createTable writes CREATE TABLE. The kind of table and the key may be empty.
-func (db *DB) createTable(kind, name string, columns, types, key []string) string {
-	definitions := make([]string, len(columns))
-	for i, column := range columns {
-		definitions[i] = db.columnDefinition(column, types[i], slices.Contains(key, column))
-	}
-	if len(key) > 0 {
-		definitions = append(definitions, "PRIMARY KEY ("+commas(db.qualified("", key))+")")
-	}
-	return strings.TrimSpace(fmt.Sprintf("%s TABLE %s (%s) %s", strings.TrimSpace("CREATE "+kind), name, commas(definitions), db.dialect.TableOptions))
-}
-
-func (db *DB) columnDefinition(name, declared string, notNull bool) string {
-	null := db.dialect.Null
-	if notNull {
-		null = "NOT NULL"
-	}
-	return strings.TrimSpace(db.dialect.Quote(name) + " " + declared + " " + null)
-}

@@ -88,7 +88,7 @@ func (p *publication) mergeRows(t *target) error {
 	for _, field := range f.Fields() {
 		own := mapped(field.Variants, func(v frame.Variant) string { return columns[v.Column] })
 		order := slices.Concat([]string{"CASE WHEN " + anyValue(own) + " THEN 0 ELSE 1 END"}, p.latestFirst(f, columns), []string{place + " DESC"})
-		for _, at := range placesOf(field) {
+		for _, at := range field.Columns() {
 			if !slices.Contains(f.Identity(), f.Columns[at].Name) {
 				picks[at] = fmt.Sprintf("FIRST_VALUE(%s) OVER (%s ORDER BY %s) AS %s", columns[at], group, commas(order), p.dialect.Quote(names[at]))
 			}

@@ -5,64 +5,54 @@ import (
 	"slices"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/arrange"
 )
 
-// rejectBadKeys sets aside the rows whose key is null, and the duplicates that the plan does not excuse.
-func (p *publication) rejectBadKeys(t *target) error {
-	f := t.Loaded
-	key := t.stagedOf(f.Key)
-	if len(key) > 0 && !f.KeyIsSound() {
-		if err := p.rejectRows(t, "WHERE "+or(each("%s IS NULL", p.cols("s", key))), "its key is null"); err != nil {
-			return err
-		}
-	}
-	if f.KeyedByID() && !f.KeyIsSound() {
-		// Ids are compared within the load only, so what the plan excuses can go at once.
-		if err := p.rejectDuplicates(t, p.repeated(t, key, nil), p.incoming, "f", "its id came twice"); err != nil {
-			return err
-		}
-		if p.skipsDuplicates() {
-			if err := p.skip(t, p.repeated(t, key, nil)); err != nil {
-				return err
-			}
-		}
-	}
-	if len(t.Identity) == 0 {
-		return nil
-	}
-	if t.mode.Merges() && len(t.Matched) > 0 {
-		if err := p.rejectRows(t, "WHERE NOT ("+p.identified(t, "s")+")", fmt.Sprintf("it has no %q to be matched on", f.Match)); err != nil {
-			return err
-		}
-	}
-	if err := p.checkUnambiguous(t); err != nil {
-		return err
-	}
-	if t.mode == frame.Append && t.Kept {
-		if err := p.rejectDuplicates(t, p.known(t), p.present, "t", "its key is in the table already"); err != nil {
-			return err
-		}
-	}
-	if f.KeyIsSound() && len(t.Matched) == 0 || f.Partial && p.plan.Live {
-		return nil
-	}
-	return p.rejectDuplicates(t, p.repeatedIdentity(t), p.incoming, "f", "its key came twice")
+func (p *publication) keys(t *target) arrange.Keys {
+	return arrange.Keys{Merge: t.Merge, Rows: flawedRows{p, t}, Mode: t.mode, OnDuplicate: p.plan.OnDuplicate, Target: "the table"}
 }
 
-func (p *publication) skipsDuplicates() bool {
-	return p.plan.OnDuplicate == frame.DuplicateSkip || p.plan.OnDuplicate == frame.DuplicateSkipSame
+func (p *publication) rejectBadKeys(t *target) error { return p.keys(t).RejectBad() }
+
+// flawedRows finds a target's staged rows by their flaws.
+type flawedRows struct {
+	*publication
+	t *target
 }
 
-// rejectDuplicates rejects the staged rows that join to a first one, which has the given alias and columns.
-func (p *publication) rejectDuplicates(t *target, join string, first func(*target, string, []int) []string, alias, reason string) error {
-	switch p.plan.OnDuplicate {
-	case frame.DuplicateSkip:
-		return nil
-	case frame.DuplicateSkipSame:
-		places := t.Carried()
-		return p.rejectRows(t, join+" WHERE NOT "+p.identical(p.incoming(t, "s", places), first(t, alias, places)), reason+", with other values")
+func (r flawedRows) Reject(flaw arrange.Flaw, differing bool, reason string) error {
+	t, rows := r.t, r.having(flaw)
+	if flaw == arrange.RepeatedKey && t.Loaded.Partial && r.plan.Live {
+		return nil // the stream has merged them
 	}
-	return p.rejectRows(t, join, reason+": see --on-duplicate")
+	if differing {
+		stays := r.incoming(t, "f", t.Carried())
+		if flaw == arrange.Known {
+			stays = r.present(t, "t", t.Carried())
+		}
+		rows += " WHERE NOT " + r.identical(r.incoming(t, "s", t.Carried()), stays)
+	}
+	return r.rejectRows(t, rows, reason)
+}
+
+func (r flawedRows) Skip(flaw arrange.Flaw) error { return r.skip(r.t, r.having(flaw)) }
+
+func (r flawedRows) CheckUnambiguous() error { return r.checkUnambiguous(r.t) }
+
+// having writes what follows the staging table's name, to keep the rows s that have a flaw.
+func (r flawedRows) having(flaw arrange.Flaw) string {
+	t, key := r.t, r.t.stagedOf(r.t.Loaded.Key)
+	switch flaw {
+	case arrange.NullKey:
+		return "WHERE " + or(each("%s IS NULL", r.cols("s", key)))
+	case arrange.Unmatched:
+		return "WHERE NOT (" + r.identified(t, "s") + ")"
+	case arrange.RepeatedID:
+		return r.repeated(t, key, nil)
+	case arrange.RepeatedKey:
+		return r.repeatedIdentity(t)
+	}
+	return r.known(t)
 }
 
 func (p *publication) repeatedIdentity(t *target) string {

@@ -11,26 +11,13 @@ import (
 
 // A spool or a stream has merged the rows of a partial frame with each other. What is left is to merge them with the table's.
 
-// placesOf lists the columns of a field.
-func placesOf(field frame.Field) (places []int) {
-	for _, v := range field.Variants {
-		places = append(places, v.Columns()...)
-	}
-	return places
-}
-
-// anyValue is the condition that some of the columns is not null. An empty one is.
-func anyValue(columns []string) string {
-	return or(each("%s IS NOT NULL", slices.DeleteFunc(columns, func(column string) bool { return column == "" })))
-}
-
 // setPartly sets each property where the load has a value for it, and the table no later one.
 func (p *publication) setPartly(t *target, places []int) error {
 	table := p.destination(t)
 	known, notOlder := p.onKnown(t, table), p.notOlder(t, table)
 	var properties [][]int
 	for _, field := range t.Result.Fields() {
-		own := slices.DeleteFunc(placesOf(field), func(place int) bool { return !slices.Contains(places, place) })
+		own := slices.DeleteFunc(field.Columns(), func(place int) bool { return !slices.Contains(places, place) })
 		if field.Role == frame.Value && len(own) > 0 {
 			properties = append(properties, own)
 		} else if err := p.set(t, own, known); err != nil {
@@ -107,7 +94,7 @@ func (p *publication) mergeMentions(t *target) error {
 	}
 	var conditions []string
 	for _, field := range t.Result.Fields() {
-		if places := placesOf(field); field.Role == frame.Value {
+		if places := field.Columns(); field.Role == frame.Value {
 			ours, theirs := p.incoming(t, "s", places), p.present(t, "t", places)
 			conditions = append(conditions, or([]string{"NOT " + anyValue(slices.Clone(ours)), p.identical(ours, theirs)}))
 		}

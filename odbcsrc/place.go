@@ -2,18 +2,15 @@ package odbcsrc
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 
 	"github.com/graphferry/graphferry/frame"
-	"github.com/graphferry/graphferry/frame/value"
-	"github.com/graphferry/graphferry/odbcsrc/internal/dialect"
 )
 
 // place moves the staged rows into the frame's table.
 func (p *publication) place(t *target) error {
-	if err := p.skipDuplicates(t); err != nil {
+	if err := p.keys(t).SkipExcused(); err != nil {
 		return err
 	}
 	if err := p.spellOutLabels(t); err != nil {
@@ -42,19 +39,6 @@ func (p *publication) place(t *target) error {
 // hasPlace reports whether a column of Result is one of the table's, or is being made.
 func (t *target) hasPlace(c frame.Column) bool {
 	return !t.plain || slices.Contains(t.table.columnNames(), c.Name)
-}
-
-// skipDuplicates drops the duplicates that rejectBadKeys excused, once their edges point to the row that stays.
-func (p *publication) skipDuplicates(t *target) error {
-	if !p.skipsDuplicates() || len(t.Identity) == 0 {
-		return nil
-	}
-	if t.mode == frame.Append && t.Kept {
-		if err := p.skip(t, p.known(t)); err != nil {
-			return err
-		}
-	}
-	return p.skip(t, p.repeatedIdentity(t))
 }
 
 // overwrite sets the load's properties on the rows that match, and takes those
@@ -95,59 +79,19 @@ func (p *publication) set(t *target, places []int, condition string) error {
 	return p.update(p.destination(t), p.staged(t), condition, names, values)
 }
 
-func labelsJSON(labels []string) string {
-	return string(value.AppendJSON(nil, append([]string{}, labels...)))
-}
-
-// labelsParam is the SQL for a list of labels that is given as JSON.
-func (p *publication) labelsParam() string { return dialect.Apply(p.dialect.TextList, "?") }
-
-func (p *publication) setLabels(table, column string) string {
-	return "UPDATE " + table + " SET " + p.dialect.Quote(column) + " = " + p.labelsParam()
-}
-
-// spellOutOldLabels fills the column of labels that a table has just gained.
-func (p *publication) spellOutOldLabels(t *target) error {
-	column, varies := t.Result.LabelsColumn()
-	if _, varied := t.Old.LabelsColumn(); !varies || varied || !t.Kept || t.mode == frame.Update {
+// update sets columns of a table from the rows of another, which has the alias s.
+func (p *publication) update(table, other, condition string, columns, values []string) error {
+	d := p.dialect
+	if len(columns) == 0 {
 		return nil
 	}
-	return p.exec(p.setLabels(p.destination(t), column.Name), labelsJSON(t.Old.Common))
-}
-
-// spellOutLabels lists the labels of vertices that had no need to, and for an upsert adds those that a known vertex has.
-func (p *publication) spellOutLabels(t *target) error {
-	column, varies := t.Result.LabelsColumn()
-	if !varies || !t.Kept || t.mode == frame.Update {
-		return nil
+	if columns = p.qualified("", columns); d.QualifiedSet {
+		columns = pairs("%s.%s", slices.Repeat([]string{table}, len(columns)), columns)
 	}
-	if err := p.spellOutOldLabels(t); err != nil {
-		return err
+	if d.Update != "" {
+		return p.exec(fmt.Sprintf(d.Update, table, other+" s", condition, commas(pairs("%s = %s", columns, values))))
 	}
-	staged := labelsColumn
-	if own, listed := t.Loaded.LabelsColumn(); listed {
-		staged = t.stagedOf([]string{own.Name})[0]
-	} else if err := p.exec(p.setLabels(p.staged(t), staged), labelsJSON(t.Loaded.Common)); err != nil {
-		return err
-	}
-	if t.mode != frame.Upsert {
-		return nil
-	}
-	// Few sets of labels meet, so each pair is joined here.
-	ours, theirs := dialect.Apply(p.dialect.ListText, p.col("s", staged)), dialect.Apply(p.dialect.ListText, p.col("t", column.Name))
-	met, err := p.rows(fmt.Sprintf("SELECT DISTINCT %s, %s FROM %s s %s", ours, theirs, p.staged(t), p.known(t)))
-	for i := 0; i < len(met) && err == nil; i++ {
-		var a, b []string
-		if json.Unmarshal([]byte(met[i][0]), &a) != nil || json.Unmarshal([]byte(met[i][1]), &b) != nil {
-			continue // one of them is null
-		}
-		union := slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
-		if slices.Equal(union, a) {
-			continue
-		}
-		if _, err = p.mark(t, p.known(t)+" WHERE "+ours+" = ? AND "+theirs+" = ?", met[i][0], met[i][1]); err == nil {
-			err = p.exec(p.setLabels(p.staged(t), staged)+" WHERE "+p.isMarked(), labelsJSON(union))
-		}
-	}
-	return err
+	from := " FROM " + other + " s WHERE " + condition
+	values = mapped(values, func(v string) string { return "(SELECT " + v + from + ")" })
+	return p.exec("UPDATE " + table + " SET " + commas(pairs("%s = %s", columns, values)) + " WHERE EXISTS (SELECT 1" + from + ")")
 }

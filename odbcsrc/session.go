@@ -2,8 +2,6 @@ package odbcsrc
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -90,55 +88,4 @@ func inOrder(steps ...func() error) error {
 		}
 	}
 	return nil
-}
-
-// within reports whether a list has each of some names.
-func within(some, all []string) bool {
-	return !slices.ContainsFunc(some, func(name string) bool { return !slices.Contains(all, name) })
-}
-
-func placeholders(count int) string { return commas(slices.Repeat([]string{"?"}, count)) }
-
-func commas(items []string) string { return strings.Join(items, ", ") }
-
-func and(conditions []string) string {
-	if len(conditions) == 0 {
-		return "1 = 1"
-	}
-	return strings.Join(conditions, " AND ")
-}
-
-func or(conditions []string) string {
-	if len(conditions) == 0 {
-		return "1 = 0"
-	}
-	return "(" + strings.Join(conditions, " OR ") + ")"
-}
-
-// mapped converts each item of a list.
-func mapped[From, To any](items []From, convert func(From) To) []To {
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}
-
-// each fills a template with each item of a list.
-func each(template string, items []string) []string {
-	return mapped(items, func(item string) string { return fmt.Sprintf(template, item) })
-}
-
-// pairs fills a template with the items of two lists, side by side.
-func pairs(template string, a, b []string) []string {
-	filled := make([]string, len(a))
-	for i := range a {
-		filled[i] = fmt.Sprintf(template, a[i], b[i])
-	}
-	return filled
-}
-
-// qualified quotes the names of columns. The table may be empty.
-func (db *DB) qualified(table string, columns []string) []string {
-	return mapped(columns, func(column string) string { return db.dialect.Quote(table, column) })
 }

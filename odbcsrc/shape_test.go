@@ -38,6 +38,10 @@ func TestShapes(t *testing.T) {
 			options{connector.AsVertices("people", "id"), connector.AsEdges("paid", end("Person", "payee"), end("Person", "payer")), connector.Rename("people", "Person")},
 			[]string{ada, bo, bo + "-[:paid {bill: 7}]->" + ada},
 		},
+		"keys by their places": {
+			options{connector.AsVertices("people", "0"), connector.AsEdges("paid", end("Person", "2"), end("Person", "1")), connector.Rename("people", "Person")},
+			[]string{ada, bo, bo + "-[:paid {bill: 7}]->" + ada},
+		},
 		"key-only ends": {
 			options{connector.AsEdges("paid", end("A", "payer"), end("B", "payee", "bill")), connector.KeyOnlyEnds()},
 			[]string{"(:A {key: 1})", "(:B {bill: 7, payee: 2})", "(:A {key: 1})-[:paid {}]->(:B {bill: 7, payee: 2})"},

@@ -35,11 +35,9 @@ func onlyProperties(f frame.Frame) frame.Frame {
 	columns := f.Columns
 	f.Columns = nil
 	for _, field := range (frame.Frame{Columns: columns}).Fields() {
-		for _, variant := range field.Variants {
-			for _, i := range variant.Columns() {
-				if field.Role == frame.Value {
-					f.Columns = append(f.Columns, columns[i])
-				}
+		for _, i := range field.Columns() {
+			if field.Role == frame.Value {
+				f.Columns = append(f.Columns, columns[i])
 			}
 		}
 	}
@@ -56,10 +54,7 @@ func (m *Merge) findIdentity(mode frame.Mode) {
 		fields := m.Result.Fields()
 		for _, property := range f.Match {
 			field, _ := fields.Property(property)
-			var columns []int
-			for _, variant := range field.Variants {
-				columns = append(columns, variant.Columns()...)
-			}
+			columns := field.Columns()
 			m.Matched, m.Identity = append(m.Matched, columns), append(m.Identity, columns...)
 		}
 		m.Identity = append(m.Identity, m.Find(f.Source.Columns, f.Target.Columns)...)

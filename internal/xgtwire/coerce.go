@@ -164,30 +164,3 @@ func parseTime(text string, isClock bool) (time.Time, bool) {
 	}
 	return time.Time{}, false
 }
-
-// Each has a sign, then days, hours, minutes and seconds: ISO 8601, and what Python's str() gives.
-var durationForms = []*regexp.Regexp{
-	regexp.MustCompile(`^(-?)P(?:(-?\d{1,6})D)?(?:T(?:(-?\d+)H)?(?:(-?\d+)M)?(?:(-?\d+(?:\.\d+)?)S)?)?$`),
-	regexp.MustCompile(`^()(?:(-?\d{1,6}) days?,? \+?)?(\d+):(\d\d):(\d\d(?:\.\d+)?)$`),
-}
-
-func parseDuration(text string) (any, bool) {
-	for _, form := range durationForms {
-		m := form.FindStringSubmatch(text)
-		if m == nil || strings.Join(m[2:], "") == "" {
-			continue
-		}
-		total := new(big.Rat)
-		for i, unit := range []int64{86_400e9, 3_600e9, 60e9, 1e9} {
-			if part, ok := new(big.Rat).SetString(m[2+i]); ok {
-				total.Add(total, part.Mul(part, big.NewRat(unit, 1)))
-			}
-		}
-		if m[1] == "-" {
-			total.Neg(total)
-		}
-		clock := time.Unix(0, total.Num().Int64())
-		return value.Duration{Seconds: clock.Unix(), Nanos: clock.Nanosecond()}, total.IsInt() && total.Num().IsInt64()
-	}
-	return nil, false
-}

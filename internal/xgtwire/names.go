@@ -1,8 +1,6 @@
 package xgtwire
 
 import (
-	"cmp"
-	"net"
 	"regexp"
 	"strings"
 
@@ -48,14 +46,3 @@ func CheckNamespace(name string) error {
 	}
 	return CheckName(name)
 }
-
-// WithPort completes an address that has no port, or no host.
-func WithPort(address string) string {
-	if _, _, err := net.SplitHostPort(address); err == nil {
-		return address
-	}
-	return net.JoinHostPort(cmp.Or(strings.Trim(address, "[]"), "localhost"), Port)
-}
-
-// Target is an address as gRPC takes it. The system resolves its host, with no further look-ups.
-func Target(address string) string { return "passthrough:///" + WithPort(address) }

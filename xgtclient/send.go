@@ -80,8 +80,7 @@ func (l *load) account(t *target, sent, stored, rejected int64) error {
 	stored = min(stored, sent-rejected)
 	skipped := sent - stored - rejected
 	l.count(t, frame.Counts{Written: stored, Skipped: skipped})
-	skips := l.client.config.Reshape.RowFilter != "" || l.plan.OnMissing == frame.MissingSkip ||
-		l.plan.OnDuplicate == frame.DuplicateSkip || l.plan.OnDuplicate == frame.DuplicateSkipSame
+	skips := l.client.config.Reshape.RowFilter != "" || l.plan.OnMissing == frame.MissingSkip || l.plan.OnDuplicate.Skips()
 	if skipped > 0 && !skips {
 		return fmt.Errorf("frame %q: xGT stored %d of %d rows, and gave reasons for %d", t.planned.Name, stored, sent, rejected)
 	}
