@@ -17,13 +17,13 @@ import (
 var sealDirs = [2]string{"seal", "commit"}
 
 // whole takes a step that concerns the whole load.
-func (s *Shared) whole(ctx context.Context, step func(*transfer, *sharedPlan) error) error {
+func (s *Shared) whole(ctx context.Context, step func(context.Context, *transfer, *sharedPlan) error) error {
 	return s.alone(ctx, func() error {
 		t, saved, err := s.prepared()
 		if err != nil {
 			return err
 		}
-		return step(t, saved)
+		return step(t.limited(ctx), t, saved)
 	})
 }
 
@@ -41,7 +41,7 @@ func eachFile[T any](folder string, outline Outline, name string, use func(T)) e
 
 // Begin refuses the losses that CheckPart has found, or else starts the load.
 func (s *Shared) Begin(ctx context.Context) error {
-	return s.whole(ctx, func(t *transfer, saved *sharedPlan) error {
+	return s.whole(ctx, func(ctx context.Context, t *transfer, saved *sharedPlan) error {
 		if t.losses.anyForbidden() {
 			if err := errors.Join(eachFile(s.folder, saved.Outline, checkedFile, t.losses.add), t.losses.refusal()); err != nil {
 				return err
@@ -63,7 +63,7 @@ func (s *Shared) Begin(ctx context.Context) error {
 
 // Seal says that the vertices and tables are written. Rejected counts the rows that were set aside so far.
 func (s *Shared) Seal(ctx context.Context, rejected int64) error {
-	return s.whole(ctx, func(t *transfer, saved *sharedPlan) error {
+	return s.whole(ctx, func(ctx context.Context, t *transfer, saved *sharedPlan) error {
 		return s.sealing(ctx, t, saved, frame.Vertex.Stage(), rejected, func() error { return nil })
 	})
 }
@@ -94,7 +94,7 @@ func (s *Shared) sealing(ctx context.Context, t *transfer, saved *sharedPlan, st
 
 // Commit publishes the load, once every part is copied.
 func (s *Shared) Commit(ctx context.Context) (report Report, err error) {
-	err = s.whole(ctx, func(t *transfer, saved *sharedPlan) error {
+	err = s.whole(ctx, func(ctx context.Context, t *transfer, saved *sharedPlan) error {
 		var done bool
 		if report, done, err = SharedReport(s.folder); done || err != nil {
 			return err
@@ -156,7 +156,7 @@ func (s *Shared) Leave(ctx context.Context, cause error, keep bool) error {
 	if !isThere(s.path(begunFile)) || isThere(s.path(reportFile)) {
 		return cause
 	}
-	err := s.whole(ctx, func(t *transfer, _ *sharedPlan) (err error) {
+	err := s.whole(ctx, func(ctx context.Context, t *transfer, _ *sharedPlan) (err error) {
 		if t.load, err = s.join(ctx, t, t.rejects.add); err == nil {
 			t.resumable, t.plan.Memo = keep, []byte(s.folder) // which has all that a memo would
 			cause = t.leave(ctx, cause)

@@ -68,7 +68,7 @@ func (s *Shared) CheckPart(ctx context.Context, number int) error {
 	if err != nil || isThere(path) {
 		return err
 	}
-	lost, err := t.lossesIn(ctx, part)
+	lost, err := t.lossesIn(t.limited(ctx), part)
 	if err != nil {
 		return err
 	}
@@ -87,6 +87,7 @@ func (s *Shared) CopyPart(ctx context.Context, number int, rejected int64, tell 
 	if err != nil {
 		return Headway{}, err
 	}
+	ctx = t.limited(ctx)
 	l := &partLoad{t: t, journal: &journal{dir: partDir(s.folder, number)}, elsewhere: rejected, placed: s.target.Traits().Positions}
 	defer l.journal.close()
 	t.checksums = l.placed && saved.Version == ""

@@ -41,6 +41,7 @@ func (s *Shared) prepare(ctx context.Context) (*sharedPlan, error) {
 	if err != nil {
 		return nil, err
 	}
+	ctx = t.limited(ctx)
 	watch, err := t.watch(ctx)
 	if err != nil {
 		return nil, err
@@ -99,7 +100,7 @@ func (s *Shared) outline(t *transfer, parts []frame.Part) Outline {
 func (s *Shared) version(ctx context.Context, t *transfer) (version string, err error) {
 	if versioned, ok := s.source.(frame.VersionedSource); ok {
 		err = t.retry(ctx, func(func()) error {
-			version, err = versioned.Version(ctx, t.scan)
+			version, err = versioned.Version(t.limited(ctx), t.scan)
 			return err
 		})
 	}

@@ -84,6 +84,15 @@ go_toolchain() {
   unpack "https://go.dev/dl/go$version.linux-$(dpkg --print-architecture).tar.gz" "$cache/go"
 }
 
+# temporal_server: Temporal's command line, which has a server in it. Debian has no package of it.
+temporal_server() {
+  if has temporal || [ -x "$cache/temporal/bin/temporal" ]; then return; fi
+  echo "Installing Temporal in $cache/temporal"
+  has micromamba && micromamba create -q -y -p "$cache/temporal" -c conda-forge temporalio-cli && return
+  # Later releases replace a module in their go.mod, which go install refuses.
+  GOBIN="$cache/temporal/bin" go install github.com/temporalio/cli/cmd/temporal@v1.5.1
+}
+
 unpack() {
   if ! has curl; then
     apt_get update
@@ -122,3 +131,4 @@ for purpose in "$@"; do
 done
 install_packages
 go_toolchain
+case " $* " in *" test "*) temporal_server ;; esac

@@ -103,6 +103,9 @@ func NewRoot() *cobra.Command {
 		verifyCommand(g),
 		modelCommand(g),
 		serveCommand(g),
+		workerCommand(g),
+		attachCommand(g),
+		cancelCommand(g),
 	)
 	return root
 }

@@ -18,6 +18,7 @@ import (
 type copyFlags struct {
 	*globals
 	selection                            selectionFlags
+	cluster                              onClusterFlags
 	mode                                 frame.Mode
 	onDuplicate                          frame.OnDuplicate
 	onMissing                            frame.OnMissing
@@ -40,6 +41,11 @@ func copyCommand(g *globals) *cobra.Command {
   graphferry copy neo4j: graph.duckdb --env-file aura-credentials.txt --mode replace`,
 		Args: arguments("SOURCE", "TARGET"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("temporal") {
+				return f.runOnCluster(cmd, args[0], args[1])
+			} else if err := refuseFlags(cmd, "needs --temporal", "task-queue", "shared", "worker-timeout", "detach"); err != nil {
+				return err
+			}
 			if f.server != "" {
 				return f.runOnServer(cmd, args[0], args[1])
 			}
@@ -68,6 +74,7 @@ func copyCommand(g *globals) *cobra.Command {
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show the plan, from counts and samples, and change nothing")
 	flags.BoolVar(&f.resume, "resume", false, "go on with the same copy from where it stopped")
 	serverFlag(cmd, &f.server)
+	f.cluster.register(flags)
 	flags.BoolVar(&f.json, "json", false, "print the report or the plan as JSON")
 	return cmd
 }
@@ -137,19 +144,21 @@ func (f *copyFlags) preview(ctx context.Context, source frame.Source, target fra
 	if err != nil {
 		return err
 	}
-	return f.showPreview(preview)
+	return showPreview(preview, f.json)
 }
 
-func (f *copyFlags) showPreview(preview connector.Preview) error {
-	if f.json {
+func showPreview(preview connector.Preview, asJSON bool) error {
+	if asJSON {
 		return printJSON(preview)
 	}
 	return printPreview(os.Stdout, preview)
 }
 
+func (f *copyFlags) keepsRejects() bool { return f.rejects != "" || f.maxRejects != 0 }
+
 func (f *copyFlags) copy(ctx context.Context, source frame.Source, target frame.Sink, sourceText string, options []connector.Option) error {
 	rejects := newRejectsFile(f.rejects)
-	if f.rejects != "" || f.maxRejects != 0 {
+	if f.keepsRejects() {
 		options = append(options, connector.Rejects(rejects, int64(f.maxRejects)))
 	}
 	progress := startProgress(os.Stderr, f.verbose)

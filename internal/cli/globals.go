@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"time"
@@ -56,13 +57,26 @@ func (g *globals) opener(ctx context.Context) (endpoint.Opener, error) {
 		return os.LookupEnv(name)
 	}
 	if o.SavedFile == "" {
-		configDir, _ := os.UserConfigDir()
-		o.SavedFile = cmp.Or(os.Getenv("GRAPHFERRY_ENDPOINTS"), filepath.Join(configDir, "graphferry", "endpoints.yaml"))
+		o.SavedFile = cmp.Or(os.Getenv("GRAPHFERRY_ENDPOINTS"), inConfigDir("endpoints.yaml"))
 	}
 	if isTerminal(os.Stdin) {
 		o.Prompt = func(question string) (string, error) { return askSecret(ctx, question) }
 	}
 	return o, err
+}
+
+func inConfigDir(name string) string {
+	configDir, _ := os.UserConfigDir()
+	return filepath.Join(configDir, "graphferry", name)
+}
+
+// log is for the commands that run until they are stopped.
+func (g *globals) log() *slog.Logger {
+	level := slog.LevelWarn
+	if g.verbose {
+		level = slog.LevelInfo
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
 }
 
 // open opens one endpoint, which the caller closes.

@@ -91,10 +91,10 @@ func (f *copyFlags) runOnServer(cmd *cobra.Command, sourceText, targetText strin
 		if err != nil {
 			return err
 		}
-		return f.showPreview(preview)
+		return showPreview(preview, f.json)
 	}
 	rejects, kept := newRejectsFile(f.rejects), io.Discard
-	if f.rejects != "" || f.maxRejects != 0 {
+	if f.keepsRejects() {
 		kept = rejects
 	}
 	progress := startProgress(os.Stderr, f.verbose)

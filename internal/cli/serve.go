@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"strings"
 
@@ -82,11 +81,7 @@ func (f *serveFlags) serverConfig(ctx context.Context) (config server.Config, er
 		return config, err
 	}
 	config.Opener.Prompt = nil // a caller is not at this terminal
-	level := slog.LevelWarn
-	if f.verbose {
-		level = slog.LevelInfo
-	}
-	config.Log = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+	config.Log = f.log()
 	if f.config != "" {
 		err = config.Read(f.config)
 	}

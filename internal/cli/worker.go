@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphferry/graphferry/connector"
+	"github.com/graphferry/graphferry/frame"
+)
+
+type workerFlags struct {
+	*globals
+	cluster  clusterFlags
+	parallel int
+}
+
+func workerCommand(g *globals) *cobra.Command {
+	f := &workerFlags{globals: g}
+	cmd := &cobra.Command{
+		Use:   "worker",
+		Short: "Carry out parts of the copies that are started with --temporal",
+		Long: `Carry out parts of the copies that are started with --temporal.
+
+A worker finds saved endpoints and logins in its own files and environment.`,
+		Example: "  graphferry worker --temporal temporal.internal:7233 --shared /mnt/ferry --parallel 8",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return f.run(cmd.Context()) },
+	}
+	f.cluster.register(cmd.Flags(), temporalUsage)
+	cmd.Flags().IntVar(&f.parallel, "parallel", connector.DefaultParallel, "how many `parts` this worker copies at once")
+	return cmd
+}
+
+func (f *workerFlags) run(ctx context.Context) error {
+	if f.parallel < 1 || f.parallel > connector.MaxParallel {
+		return frame.Errorf(frame.ErrUsage, "--parallel is 1 to %d", connector.MaxParallel)
+	}
+	opener, err := f.opener(ctx)
+	if opener.Prompt = nil; err != nil { // whoever starts a copy is not at this terminal
+		return err
+	}
+	c, err := f.cluster.dial(ctx, f.globals, f.log())
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	return c.Work(ctx, opener, f.parallel, func() {
+		fmt.Fprintf(os.Stderr, "Working for the queue %s at %s, on %s at once. The shared folder is %s\n", c.Queue, c.Address, quantity(int64(f.parallel), "part", ""), c.Shared)
+	})
+}
