@@ -20,7 +20,10 @@ import (
 const KafkaVersion = "4.4.0"
 
 // The login of a broker's SecureAddress, with PLAIN or SCRAM-SHA-512.
-const KafkaUser, KafkaPassword = "ada", "p@ss#word"
+const (
+	KafkaUser     = "ada"
+	KafkaPassword = "p@ss#word"
+)
 
 // Kafka is a cluster of one broker.
 type Kafka struct {
@@ -60,7 +63,8 @@ func StartKafka(ctx context.Context, tuned bool) (_ *Kafka, err error) {
 	if output, err := format.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("formatting Kafka's folder: %w\n%s", err, output)
 	}
-	k.Client, err = kgo.NewClient(kgo.SeedBrokers(k.Address), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerBatchMaxBytes(kafkaMessageLimit))
+	k.Client, err = kgo.NewClient(kgo.SeedBrokers(k.Address), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerBatchMaxBytes(kafkaMessageLimit),
+		kgo.DisableIdempotentWrite()) // after it forgets a topic, its next messages would pass for repeats
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,70 @@
+package kafkasrc
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// Lag counts the offsets of some topics that come after a group's.
+func (c *Cluster) Lag(ctx context.Context, group string, topics ...string) (lag int64, err error) {
+	committed, err := c.Committed(ctx, group)
+	if err != nil {
+		return 0, err
+	}
+	extents, err := c.Extents(ctx, topics...)
+	for p, extent := range extents {
+		lag += max(0, extent.End-max(extent.First, committed[p].Next))
+	}
+	return lag, err
+}
+
+// Committed reads a group's offsets.
+func (c *Cluster) Committed(ctx context.Context, group string) (Offsets, error) {
+	offsets := Offsets{}
+	return offsets, c.ask(ctx, func(ctx context.Context) error {
+		fetched, err := c.admin.FetchOffsets(ctx, group)
+		if errors.Is(err, kerr.GroupIDNotFound) {
+			return nil
+		}
+		fetched.Each(func(o kadm.OffsetResponse) { offsets[Partition{o.Topic, o.Partition}] = Offset{o.At, o.Metadata} })
+		return cmp.Or(err, fetched.Error())
+	})
+}
+
+// Commit sets the offsets of a group that has no members.
+func (c *Cluster) Commit(ctx context.Context, group string, offsets Offsets) error {
+	return c.commit(ctx, group, "", -1, offsets)
+}
+
+func (c *Cluster) commit(ctx context.Context, group, member string, generation int32, offsets Offsets) error {
+	request := kmsg.NewPtrOffsetCommitRequest()
+	request.Group, request.MemberID, request.Generation = group, member, generation
+	for _, p := range Sorted(offsets) {
+		if last := len(request.Topics) - 1; last < 0 || request.Topics[last].Topic != p.Topic {
+			added := kmsg.OffsetCommitRequestTopic{Topic: p.Topic}
+			id, _ := idEncoding.DecodeString(offsets[p].TopicID) // which is ours, or empty
+			copy(added.TopicID[:], id)
+			request.Topics = append(request.Topics, added)
+		}
+		entry, topic := kmsg.NewOffsetCommitRequestTopicPartition(), &request.Topics[len(request.Topics)-1]
+		entry.Partition, entry.Offset, entry.Metadata = p.Number, offsets[p].Next, new(offsets[p].TopicID)
+		topic.Partitions = append(topic.Partitions, entry)
+	}
+	return c.ask(ctx, func(ctx context.Context) error {
+		response, err := request.RequestWith(ctx, c.client)
+		if err != nil {
+			return err
+		}
+		for _, topic := range response.Topics {
+			for _, p := range topic.Partitions {
+				err = cmp.Or(err, kerr.ErrorForCode(p.ErrorCode))
+			}
+		}
+		return err
+	})
+}

@@ -1,0 +1,263 @@
+package kafkasrc
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+// beat is how often a consumer asks the brokers what the topics hold, and so how soon it notices an outage.
+const beat = time.Second
+
+// Subscription says what a consumer reads.
+type Subscription struct {
+	Topics []string
+	// Group is where [Consumer.Mirror] puts offsets. With Shared, the consumer joins it, and reads only its share.
+	Group  string
+	Shared bool
+	// Follow goes on past the end that the topics have when the consumer is made.
+	Follow bool
+	// AcceptGap lets the first Seek go on from a partition's first message, if the one that it is given is gone.
+	AcceptGap bool
+}
+
+// Limits say when a batch closes: at so many messages, at so many bytes, or so long after its first message.
+type Limits struct {
+	Messages, Bytes int
+	Wait            time.Duration
+}
+
+// Batch is some messages, in order within each partition.
+type Batch struct {
+	Messages []Message
+	// Next is where the partitions that have moved go on. That may be past markers, which are no messages.
+	Next Offsets
+	// Lag counts the offsets in the consumer's partitions that come after the batch.
+	Lag int64
+}
+
+// Consumer reads partitions from the offsets that it is given. Only Mirror may overlap with other calls.
+type Consumer struct {
+	Subscription
+	cluster *Cluster
+	// member is nil unless the group is shared. It never fetches, as a group would choose the offsets.
+	member  *member
+	fetcher *kgo.Client
+
+	ends, extents map[Partition]Extent
+	refreshed     time.Time
+	at            Offsets
+	fetched       []*kgo.Record
+}
+
+// Subscribe makes a consumer, which the caller closes.
+func (c *Cluster) Subscribe(ctx context.Context, s Subscription) (_ *Consumer, err error) {
+	consumer := &Consumer{Subscription: s, cluster: c}
+	if consumer.ends, err = c.Extents(ctx, s.Topics...); err == nil && s.Shared {
+		consumer.member, err = c.join(s.Group, s.Topics)
+	}
+	return consumer, err
+}
+
+// Partitions waits until it is known which partitions are this consumer's.
+func (c *Consumer) Partitions(ctx context.Context) (own []Partition, err error) {
+	if c.member != nil {
+		if own, err = c.member.share(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if err = c.look(ctx); c.member == nil {
+		own = Sorted(c.extents)
+	}
+	if err == nil && slices.ContainsFunc(own, func(p Partition) bool { _, known := c.extents[p]; return !known }) {
+		err = frame.Errorf(frame.ErrUnavailable, "the brokers do not yet agree on the partitions")
+	}
+	return own, err
+}
+
+// look asks what the topics hold. One that has gone is an outage: a broker that is starting may not know it yet.
+func (c *Consumer) look(ctx context.Context) error {
+	extents, err := c.cluster.Extents(ctx, c.Topics...)
+	if errors.Is(err, frame.ErrNotFound) {
+		return frame.Errorf(frame.ErrUnavailable, "%s", err)
+	} else if err == nil {
+		c.extents, c.refreshed = extents, time.Now()
+	}
+	return err
+}
+
+// Seek starts to read the partitions, each from its offset or else from its first
+// message. It returns where they start, and the gaps that it accepted.
+func (c *Consumer) Seek(ctx context.Context, own []Partition, from Offsets) (at Offsets, accepted []error, err error) {
+	// A share that was lost while its offsets were claimed must not be written to.
+	if c.member != nil {
+		if err := c.member.confirm(ctx); err != nil {
+			return nil, nil, err
+		}
+	}
+	c.stopFetching()
+	c.at = Offsets{}
+	starts := map[string]map[int32]kgo.Offset{}
+	for _, p := range own {
+		extent := c.extents[p]
+		offset, stored := from[p]
+		if gap := extent.gap(p, offset); stored && gap != nil {
+			accepted, stored = append(accepted, gap), false
+		}
+		if !stored {
+			offset.Next = extent.First
+		}
+		if starts[p.Topic] == nil {
+			starts[p.Topic] = map[int32]kgo.Offset{}
+		}
+		c.at[p], starts[p.Topic][p.Number] = Offset{offset.Next, extent.TopicID}, kgo.NewOffset().At(offset.Next)
+	}
+	if len(accepted) > 0 && !c.AcceptGap {
+		return nil, nil, errors.Join(accepted...)
+	}
+	c.AcceptGap = false
+	c.fetcher, err = c.cluster.newClient(kgo.ConsumePartitions(starts), kgo.ConsumeResetOffset(kgo.NoResetOffset()),
+		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(), // a partition may end in a transaction's marker
+		kgo.FetchMaxBytes(8<<20), kgo.FetchMaxPartitionBytes(2<<20), kgo.MaxConcurrentFetches(4), kgo.FetchMaxWait(250*time.Millisecond))
+	return maps.Clone(c.at), accepted, err
+}
+
+// Next waits for a batch. It gives an empty one every second or so. Unless the
+// consumer follows, it fails with [ErrEnd] at the end. After any other error, seek again.
+func (c *Consumer) Next(ctx context.Context, limits Limits) (Batch, error) {
+	if time.Since(c.refreshed) >= beat {
+		if err := c.refresh(ctx, c.at); err != nil {
+			return Batch{}, err
+		}
+	}
+	if c.member != nil && c.member.reassigned() {
+		return Batch{}, ErrReassigned
+	}
+	if c.finished() {
+		return Batch{}, ErrEnd
+	}
+	batch, bytes, closes, before, jumped := Batch{Next: Offsets{}}, 0, time.Now().Add(beat), maps.Clone(c.at), false
+	for len(batch.Messages) < limits.Messages && bytes < limits.Bytes {
+		if len(c.fetched) == 0 {
+			if err := c.fetch(ctx, closes); err != nil {
+				return Batch{}, err
+			} else if len(c.fetched) == 0 {
+				break
+			}
+		}
+		m := Message{c.fetched[0]}
+		c.fetched[0], c.fetched = nil, c.fetched[1:]
+		at := c.at[m.In()]
+		jumped = jumped || m.Offset > at.Next
+		if end := c.ends[m.In()].End; !c.Follow && m.Offset >= end {
+			c.fetcher.PauseFetchPartitions(map[string][]int32{m.Topic: {m.Partition}})
+			at.Next = max(at.Next, end)
+		} else if at.Next = m.Offset + 1; !m.Attrs.IsControl() {
+			if batch.Messages, bytes = append(batch.Messages, m), bytes+len(m.Key)+len(m.Value); len(batch.Messages) == 1 {
+				closes = time.Now().Add(limits.Wait)
+			}
+		}
+		c.at[m.In()] = at
+	}
+	// Compaction leaves holes too, but the client steps over deleted messages at its start without a word.
+	if jumped {
+		if err := c.refresh(ctx, before); err != nil {
+			return Batch{}, err
+		}
+	}
+	for p, at := range c.at {
+		if at != before[p] {
+			batch.Next[p] = at
+		}
+	}
+	batch.Lag = c.Lag()
+	return batch, nil
+}
+
+// Lag counts the offsets of the consumer's partitions that it has not read, as of a second ago.
+func (c *Consumer) Lag() (lag int64) {
+	for p, at := range c.at {
+		lag += max(0, c.extents[p].End-at.Next)
+	}
+	return lag
+}
+
+func (c *Consumer) finished() bool {
+	for p, at := range c.at {
+		if at.Next < c.ends[p].End {
+			return false
+		}
+	}
+	return !c.Follow
+}
+
+// fetch waits until a time for more records.
+func (c *Consumer) fetch(parent context.Context, until time.Time) (err error) {
+	if c.finished() {
+		return nil
+	}
+	ctx, cancel := context.WithDeadline(parent, until)
+	defer cancel()
+	fetches := c.fetcher.PollFetches(ctx)
+	fetches.EachError(func(_ string, _ int32, failure error) {
+		switch {
+		case errors.Is(failure, kerr.OffsetOutOfRange), errors.Is(failure, kerr.UnknownTopicID):
+			err = cmp.Or(c.refresh(parent, c.at), frame.Errorf(frame.ErrUnavailable, "Kafka has changed a partition under the reader: %w", failure))
+		case ctx.Err() == nil || !errors.Is(failure, ctx.Err()):
+			err = c.cluster.explain(parent, failure)
+		}
+	})
+	c.fetched = fetches.Records()
+	return cmp.Or(parent.Err(), err)
+}
+
+// refresh looks for gaps after some offsets, and for new partitions.
+func (c *Consumer) refresh(ctx context.Context, from Offsets) error {
+	if err := c.look(ctx); err != nil {
+		return err
+	}
+	for p, at := range from {
+		extent, there := c.extents[p]
+		// What was just fetched may be past an end that was asked for before.
+		extent.End = max(extent.End, at.Next)
+		if gap := extent.gap(p, at); there && gap != nil {
+			return gap
+		} else if !there {
+			return ErrReassigned
+		}
+	}
+	if c.Follow && c.member == nil && len(c.extents) > len(c.at) {
+		return ErrReassigned
+	}
+	return nil
+}
+
+// Mirror tells the group how far the partitions are stored, for lag monitors.
+func (c *Consumer) Mirror(ctx context.Context, stored Offsets) error {
+	if c.member != nil {
+		return c.member.commit(ctx, stored)
+	}
+	return c.cluster.Commit(ctx, c.Group, stored)
+}
+
+func (c *Consumer) stopFetching() {
+	if c.fetcher != nil {
+		c.fetcher.Close()
+	}
+	c.fetcher, c.fetched = nil, nil
+}
+
+// Close leaves the group.
+func (c *Consumer) Close() {
+	if c.stopFetching(); c.member != nil {
+		c.member.leave()
+	}
+}

@@ -1,0 +1,54 @@
+package kafkasrc
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+// ErrGap is the cause of a [frame.ErrNotFound] for messages that Kafka no longer has.
+var ErrGap = errors.New("the stream has a gap")
+
+// ErrReassigned says that a consumer's partitions may have changed: it must ask for them and seek again.
+var ErrReassigned = errors.New("the partitions were reassigned")
+
+// ErrEnd says that a consumer which does not follow has read all.
+var ErrEnd = errors.New("the topics are read to their end")
+
+var denials = []*kerr.Error{
+	kerr.SaslAuthenticationFailed, kerr.UnsupportedSaslMechanism, kerr.IllegalSaslState,
+	kerr.TopicAuthorizationFailed, kerr.GroupAuthorizationFailed, kerr.ClusterAuthorizationFailed,
+}
+
+// explain gives an error of the client its kind.
+func (c *Cluster) explain(ctx context.Context, err error) error {
+	at := "Kafka at " + c.config.Brokers[0]
+	refusal, refused := errors.AsType[*kerr.Error](err)
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case is[*kadm.AuthError](err), slices.Contains(denials, refusal):
+		return frame.Errorf(frame.ErrDenied, "%s refuses the login, or what it asks for: %w", at, err)
+	case is[*tls.CertificateVerificationError](err):
+		return frame.Errorf(frame.ErrDenied, "%s has a certificate that is not trusted, so name its authority with ?ca=FILE: %w", at, err)
+	case is[*kgo.ErrDataLoss](err):
+		return frame.Errorf(frame.ErrNotFound, "%w: %s lost messages that were read: %w", ErrGap, at, err)
+	case refused && !refusal.Retriable:
+		return frame.Errorf(frame.ErrUnsupported, "%s: %w", at, err)
+	}
+	return frame.Errorf(frame.ErrUnavailable, "%s does not answer: %w", at, err)
+}
+
+func is[E error](err error) bool {
+	_, found := errors.AsType[E](err)
+	return found
+}

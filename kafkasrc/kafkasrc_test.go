@@ -1,0 +1,142 @@
+package kafkasrc_test
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/graphferry/graphferry/connector"
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/frame/frametest"
+	"github.com/graphferry/graphferry/internal/testserver"
+	"github.com/graphferry/graphferry/kafkasrc"
+	"github.com/graphferry/graphferry/store"
+)
+
+func TestMain(m *testing.M) {
+	defer testserver.CloseShared()
+	m.Run()
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func open(t *testing.T, broker *testserver.Kafka) *kafkasrc.Cluster {
+	cluster, err := kafkasrc.Open(t.Context(), kafkasrc.Config{Brokers: []string{broker.Address}})
+	must(t, err)
+	t.Cleanup(func() { cluster.Close() })
+	return cluster
+}
+
+func TestLogins(t *testing.T) {
+	broker := testserver.SharedKafka(t, 1, "secure")
+	must(t, broker.Send(t.Context(), "secure", 0, `{"a": 1}`))
+	trusting, user, password := &tls.Config{RootCAs: broker.Roots}, testserver.KafkaUser, testserver.KafkaPassword
+	for name, tc := range map[string]struct {
+		kafkasrc.Config
+		want error
+	}{
+		"any mechanism":             {kafkasrc.Config{TLS: trusting, User: user, Password: password}, nil},
+		"PLAIN":                     {kafkasrc.Config{TLS: trusting, User: user, Password: password, Mechanism: "PLAIN"}, nil},
+		"SCRAM":                     {kafkasrc.Config{TLS: trusting, User: user, Password: password, Mechanism: "scram-sha-512"}, nil},
+		"a mechanism that it lacks": {kafkasrc.Config{TLS: trusting, User: user, Password: password, Mechanism: "scram-sha-256"}, frame.ErrDenied},
+		"no such mechanism":         {kafkasrc.Config{TLS: trusting, User: user, Password: password, Mechanism: "gssapi"}, frame.ErrUsage},
+		"a wrong password":          {kafkasrc.Config{TLS: trusting, User: user, Password: "s3cret"}, frame.ErrDenied},
+		"no password":               {kafkasrc.Config{TLS: trusting, User: user}, frame.ErrNoPassword},
+		"an unknown certificate":    {kafkasrc.Config{TLS: &tls.Config{}, User: user, Password: password}, frame.ErrDenied},
+		"no TLS":                    {kafkasrc.Config{User: user, Password: password}, frame.ErrUnavailable},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tc.Brokers = []string{broker.SecureAddress}
+			cluster, err := kafkasrc.Open(t.Context(), tc.Config)
+			if !errors.Is(err, tc.want) || strings.Contains(fmt.Sprint(err), "s3cret") {
+				t.Fatalf("got %v, want %v", err, tc.want)
+			} else if err != nil {
+				return
+			}
+			defer cluster.Close()
+			graph, err := frametest.Read(t.Context(), cluster, frame.Selection{Tables: []string{"secure"}})
+			if must(t, err); len(graph[0].Rows) != 1 {
+				t.Errorf("got %v", graph)
+			}
+		})
+	}
+}
+
+func TestATopicIsATable(t *testing.T) {
+	broker := testserver.SharedKafka(t, 2, "orders")
+	must(t, broker.Send(t.Context(), "orders", 0, `{"id": 1, "total": 2.5}`, "not JSON", `{"id": "two"}`))
+	must(t, broker.Send(t.Context(), "orders", 1, `{"id": 9007199254740993, "lines": [1, 2]}`))
+	engine, err := store.Open(t.Context(), "")
+	must(t, err)
+	defer engine.Close()
+	var rejects strings.Builder
+	report, err := connector.Copy(t.Context(), open(t, broker), engine, connector.Tables("orders"), connector.BatchSize(1), connector.Rejects(&rejects, 1))
+	if must(t, err); report.Total() != (frame.Counts{Produced: 4, Written: 3, Rejected: 1}) || !strings.Contains(rejects.String(), `"text":"not JSON"`) {
+		t.Errorf("got %+v and %s", report.Total(), rejects.String())
+	}
+	answer, err := engine.Ask(t.Context(), "", frame.Query{Language: frame.SQL, Text: `SELECT * EXCLUDE ("$time") FROM orders ORDER BY "$partition", "$offset"`})
+	must(t, err)
+	defer answer.Close()
+	got := fmt.Sprint(answer.Columns)
+	for row, err := range answer.Rows {
+		must(t, err)
+		got += fmt.Sprint(row)
+	}
+	if want := "[$key $topic $partition $offset id_int id_text total lines]" +
+		"[<nil> orders 0 0 1 <nil> 2.5 <nil>][<nil> orders 0 2 <nil> two <nil> <nil>][<nil> orders 1 0 9007199254740993 <nil> <nil> [1 2]]"; got != want {
+		t.Errorf("got %s\nwant %s", got, want)
+	}
+}
+
+func TestABatchCloses(t *testing.T) {
+	broker := testserver.SharedKafka(t, 1, "ticks")
+	must(t, broker.Send(t.Context(), "ticks", 0, "1234", "1234", "1234", "1234", "1234", "1234"))
+	consumer, err := open(t, broker).Subscribe(t.Context(), kafkasrc.Subscription{Topics: []string{"ticks"}, Follow: true})
+	must(t, err)
+	defer consumer.Close()
+	own, err := consumer.Partitions(t.Context())
+	must(t, err)
+	_, _, err = consumer.Seek(t.Context(), own, nil)
+	must(t, err)
+	for _, step := range []struct {
+		kafkasrc.Limits
+		messages, lag int
+	}{
+		{kafkasrc.Limits{Messages: 3, Bytes: 100, Wait: time.Hour}, 3, 3},
+		{kafkasrc.Limits{Messages: 100, Bytes: 5, Wait: time.Hour}, 2, 1},
+		{kafkasrc.Limits{Messages: 100, Bytes: 100, Wait: time.Millisecond}, 1, 0},
+	} {
+		var batch kafkasrc.Batch
+		for len(batch.Messages) == 0 {
+			batch, err = consumer.Next(t.Context(), step.Limits)
+			must(t, err)
+		}
+		if len(batch.Messages) != step.messages || batch.Lag != int64(step.lag) {
+			t.Errorf("%+v: got %d messages and a lag of %d", step, len(batch.Messages), batch.Lag)
+		}
+	}
+}
+
+func TestParseStart(t *testing.T) {
+	for text, want := range map[string]kafkasrc.Start{
+		"beginning": {}, "end": {End: true}, "2026-01-31": {Time: time.Unix(1769817600, 0)}, "2026-01-31T01:00:00+01:00": {Time: time.Unix(1769817600, 0)},
+	} {
+		if got, err := kafkasrc.ParseStart(text); err != nil || got.End != want.End || !got.Time.Equal(want.Time) {
+			t.Errorf("%s: got %v, %v", text, got, err)
+		}
+	}
+	if got, err := kafkasrc.ParseStart("90m"); err != nil || time.Since(got.Time).Round(time.Hour/2) != 90*time.Minute {
+		t.Errorf("an age: got %v, %v", got, err)
+	}
+	if _, err := kafkasrc.ParseStart("2026-01-31 08:00"); !errors.Is(err, frame.ErrUsage) {
+		t.Errorf("a time with no offset: got %v", err)
+	}
+}

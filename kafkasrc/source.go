@@ -1,0 +1,192 @@
+package kafkasrc
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"iter"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/jsonrows"
+)
+
+const (
+	// MaxColumns is the most fields of a topic that become columns.
+	MaxColumns = 10_000
+	// estimateMessages is how many messages of a topic an estimate looks at.
+	estimateMessages = 1000
+)
+
+// span is a part's Spec: some offsets of one partition. A frame's Spec lists its spans, so a scan never grows.
+type span struct {
+	Partition
+	Extent
+}
+
+// Records describes a topic for a model.
+func (c *Cluster) Records(ctx context.Context, request frame.Request) (frame.Frame, error) {
+	if request.Files != "" {
+		return frame.Frame{}, frame.Errorf(frame.ErrUnsupported, "\"files\" needs a folder to read from")
+	}
+	table := Table(request)
+	spans, err := c.spans(ctx, request.Table, request.Sample)
+	if err != nil {
+		return table, err
+	}
+	return withSpans(table, spans)
+}
+
+// spans covers a topic, or with a sample about so many of its first messages.
+func (c *Cluster) spans(ctx context.Context, topic string, sample int) (spans []span, err error) {
+	extents, err := c.Extents(ctx, topic)
+	left := int64(sample)
+	for _, p := range Sorted(extents) {
+		extent := extents[p]
+		if sample > 0 {
+			extent.End = min(extent.End, extent.First+left)
+			left -= extent.End - extent.First
+		}
+		if extent.End > extent.First {
+			spans = append(spans, span{p, extent})
+		}
+	}
+	return spans, err
+}
+
+func withSpans(table frame.Frame, spans []span) (_ frame.Frame, err error) {
+	for _, s := range spans {
+		table.Rows += s.End - s.First
+	}
+	table.Spec, err = json.Marshal(spans)
+	return table, err
+}
+
+// Frames describes each topic as a table, with a column for each field of its messages. It reads them to find those.
+func (c *Cluster) Frames(ctx context.Context, sel frame.Selection) (frames []frame.Frame, err error) {
+	if sel.Query.Text != "" || len(sel.Where)+len(sel.Keys) > 0 || sel.Namespace != "" {
+		return nil, frame.Errorf(frame.ErrUnsupported, "Kafka has no queries, conditions, keys or namespaces: use a model")
+	}
+	all, err := c.topics(ctx)
+	topics := slices.Sorted(maps.Keys(all))
+	if err == nil {
+		err = sel.Check(frame.Known{Tables: topics})
+	}
+	for _, topic := range topics {
+		if err == nil && !sel.Excludes(topic) && (sel.All() || slices.Contains(sel.Tables, topic)) {
+			var f frame.Frame
+			f, err = c.describe(ctx, topic, sel)
+			frames = append(frames, f)
+		}
+	}
+	return frames, err
+}
+
+func (c *Cluster) describe(ctx context.Context, topic string, sel frame.Selection) (frame.Frame, error) {
+	table := frame.Frame{Name: topic, Kind: frame.Table, Columns: slices.Clone(factColumns)}
+	spans, err := c.spans(ctx, topic, sel.Sample)
+	surveyed := spans
+	if err == nil && sel.Estimate {
+		surveyed, err = c.spans(ctx, topic, estimateMessages)
+	}
+	var s survey
+	for i := 0; i < len(surveyed) && err == nil; i++ {
+		err = c.read(ctx, surveyed[i], Limits{estimateMessages, 4 << 20, time.Second}, s.add)
+	}
+	if err != nil {
+		return table, err
+	}
+	for _, name := range s.names {
+		table.Columns = append(table.Columns, frame.PropertyColumns(name, s.types(name))...)
+	}
+	return withSpans(frame.Naming{}.Columns(table), spans)
+}
+
+// survey finds the fields of messages.
+type survey struct {
+	parser   jsonrows.Record
+	names    []string
+	profiles map[string]*jsonrows.Profile
+}
+
+func (s *survey) add(batch Batch) error {
+	for _, m := range batch.Messages {
+		text, _ := m.document()
+		root, _ := s.parser.ParseObject(text) // a bad message has no fields, and is rejected when it is read
+		for name, member := range root.All() {
+			isFact := slices.ContainsFunc(factColumns, func(c frame.Column) bool { return c.Name == name })
+			if s.profiles[name] == nil && len(s.names) < MaxColumns && name != "" && !isFact {
+				if s.profiles == nil {
+					s.profiles = map[string]*jsonrows.Profile{}
+				}
+				s.names, s.profiles[name] = append(s.names, name), &jsonrows.Profile{}
+			}
+			if profile := s.profiles[name]; profile != nil {
+				profile.Add(member)
+			}
+		}
+	}
+	return nil
+}
+
+func (s *survey) types(name string) []frame.Type {
+	if types := s.profiles[name].Types(); len(types) > 0 {
+		return types
+	}
+	return []frame.Type{frame.Text.Type()}
+}
+
+// Split gives a part for each partition that has messages.
+func (c *Cluster) Split(_ context.Context, scan frame.Scan) (parts []frame.Part, err error) {
+	for _, f := range scan.Frames {
+		var specs []json.RawMessage
+		err = errors.Join(err, json.Unmarshal(f.Spec, &specs))
+		for i, spec := range specs {
+			parts = append(parts, frame.Part{ID: f.Name + "#" + strconv.Itoa(i), Stage: f.Kind.Stage(), Spec: spec})
+		}
+	}
+	return parts, err
+}
+
+// Read reads a part. It fails if messages that the scan described have been deleted since.
+func (c *Cluster) Read(ctx context.Context, scan frame.Scan, part frame.Part, from frame.Position) iter.Seq2[frame.Chunk, error] {
+	return frame.Stream(func(emit func(frame.Chunk) error) error {
+		var s span
+		err := json.Unmarshal(part.Spec, &s)
+		if err == nil && from != nil {
+			s.First, err = strconv.ParseInt(string(from), 10, 64)
+		}
+		if err != nil {
+			return err
+		}
+		table, _ := frame.Find(scan.Frames, s.Topic)
+		return c.read(ctx, s, Limits{scan.BatchRows, scan.BatchBytes, time.Second}, func(batch Batch) error {
+			chunk := Rows(table, batch.Messages)
+			defer chunk.Release()
+			chunk.Next = strconv.AppendInt(nil, batch.Next[s.Partition].Next, 10)
+			return emit(chunk)
+		})
+	})
+}
+
+func (c *Cluster) read(ctx context.Context, s span, limits Limits, use func(Batch) error) error {
+	consumer := &Consumer{Subscription: Subscription{Topics: []string{s.Topic}}, cluster: c, ends: map[Partition]Extent{s.Partition: s.Extent}}
+	defer consumer.Close()
+	_, err := consumer.Partitions(ctx)
+	if err == nil {
+		_, _, err = consumer.Seek(ctx, []Partition{s.Partition}, Offsets{s.Partition: {s.First, s.TopicID}})
+	}
+	for err == nil {
+		var batch Batch
+		if batch, err = consumer.Next(ctx, limits); err == nil && len(batch.Messages) > 0 {
+			err = use(batch)
+		}
+	}
+	if errors.Is(err, ErrEnd) {
+		return nil
+	}
+	return err
+}
