@@ -1,6 +1,11 @@
 package frame
 
-import "context"
+import (
+	"context"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
 
 // RecordSource is a source whose rows have no fixed types, such as files or topics.
 // It lets a reader that wants only some fields, as a model does, say which.
@@ -44,6 +49,15 @@ func (f Frame) Identity() []string {
 		}
 	}
 	return names
+}
+
+// ColumnsOf picks the named columns from a batch of the frame.
+func (f Frame) ColumnsOf(rows arrow.RecordBatch, names []string) []arrow.Array {
+	all, columns := f.ColumnNames(), make([]arrow.Array, len(names))
+	for i, name := range names {
+		columns[i] = rows.Column(slices.Index(all, name))
+	}
+	return columns
 }
 
 // Merging reports whether any of the plan's frames is [Frame.Partial].

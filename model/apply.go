@@ -26,6 +26,7 @@ const (
 // Apply turns one chunk of rows into one chunk of vertices and edges, which the
 // caller releases. The rows' batches and rejects are named after the model's
 // tables. A row that does not fit gives nothing, and is rejected whole.
+// Rows that together give more than one may fail with [frame.ErrTooLarge].
 func (m *Mapping) Apply(rows frame.Chunk) (frame.Chunk, error) {
 	graph := frame.Chunk{Next: rows.Next, Last: rows.Last, Rank: rows.Rank, Skipped: map[string]int64{}}
 	inputOf := func(table string) (*boundInput, error) {
@@ -48,9 +49,14 @@ func (m *Mapping) Apply(rows frame.Chunk) (frame.Chunk, error) {
 			return frame.Chunk{}, err
 		}
 		p := m.newPass(in, batch)
-		p.run(0, math.MaxInt)
-		p.flush(&graph, math.MaxInt)
-		p.release()
+		mapped := p.run(0, MaxRowBytes)
+		if mapped == int(batch.Rows.NumRows()) {
+			p.flush(&graph, math.MaxInt)
+		}
+		if p.release(); mapped < int(batch.Rows.NumRows()) {
+			graph.Release()
+			return frame.Chunk{}, frame.Errorf(frame.ErrExhausted, "%w: its rows give over %d MiB", frame.ErrTooLarge, MaxRowBytes>>20)
+		}
 	}
 	return graph, nil
 }

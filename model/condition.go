@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"math/big"
 	"slices"
@@ -224,6 +225,9 @@ func compare(a, b any) (order int, ordered bool) {
 			return a.UTC().Compare(t.UTC()), true
 		}
 	case int64, uint64, float32, float64, value.Decimal:
+		if x, y, whole := integers(a, b); whole {
+			return cmp.Compare(x, y), true
+		}
 		if x, y := exact(a), exact(b); x != nil && y != nil {
 			return x.Cmp(y), true
 		}
@@ -231,6 +235,12 @@ func compare(a, b any) (order int, ordered bool) {
 		return strings.Compare(value.Text(a), value.Text(b)), true
 	}
 	return 0, false
+}
+
+func integers(a, b any) (x, y int64, both bool) {
+	x, first := a.(int64)
+	y, second := b.(int64)
+	return x, y, first && second
 }
 
 // exact is a number as it prints, or nil.

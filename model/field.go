@@ -81,6 +81,8 @@ type field struct {
 	// derived says that the values are worked out row by row. Others are the table's own columns.
 	derived  bool
 	constant any
+	// failure, if it is set, is that of every row.
+	failure error
 }
 
 // signature is the same for refs that give the same values.

@@ -69,7 +69,12 @@ func (b *binder) makeFrames(indexes []index) {
 			}
 		}
 		b.frames = append(b.frames, f)
+		b.dormant[f.Name] = b.shape.Open && !slices.ContainsFunc(b.groups[i].routes, func(to *route) bool { return to.rule.hasKeyTypes() })
 	}
+}
+
+func (r *boundRule) hasKeyTypes() bool {
+	return !slices.ContainsFunc(r.keys, func(u use) bool { return len(r.in.fields[u.field].types) == 0 })
 }
 
 func (b *binder) makeFrame(at int, name string) frame.Frame {
@@ -100,7 +105,9 @@ func (b *binder) makeFrame(at int, name string) frame.Frame {
 	if !first.isEdge() {
 		b.addLabels(&f, g)
 	}
-	if latest, ok := f.Fields().Property(f.LatestBy); ok && (len(latest.Variants) > 1 || latest.Variants[0].Type.Depth > 0) {
+	if latest, ok := f.Fields().Property(f.LatestBy); !ok {
+		f.LatestBy = ""
+	} else if len(latest.Variants) > 1 || latest.Variants[0].Type.Depth > 0 {
 		b.add(first.at, "\"latest_by\" needs single values of one type: give %q a \"type\"", f.LatestBy)
 	}
 	// Keys and ends keep their places, so they can follow their columns to other names.
@@ -158,6 +165,9 @@ func (b *binder) addProperty(f *frame.Frame, g *group, property string) {
 		}
 	}
 	if len(seen) == 0 {
+		if b.shape.Open && !slices.Contains(names(g.routes[0].rule.key), property) {
+			return
+		}
 		seen[frame.Text.Type()] = true
 	}
 	var of frame.Type

@@ -14,12 +14,21 @@ import (
 
 // Mapping is a model that is bound to the shape of its rows. It is safe for concurrent use.
 type Mapping struct {
+	model  *Model
+	shape  Shape
 	inputs []*boundInput
 	frames []frame.Frame
+	// dormant names the frames of an open shape that no row can reach yet.
+	dormant map[string]bool
 }
 
 // Frames describes the graph: its vertex frames, and then its edge frames.
-func (m *Mapping) Frames() []frame.Frame { return slices.Clone(m.frames) }
+func (m *Mapping) Frames() []frame.Frame {
+	return slices.DeleteFunc(slices.Clone(m.frames), func(f frame.Frame) bool { return m.dormant[f.Name] })
+}
+
+// Shape is what the mapping is bound to.
+func (m *Mapping) Shape() Shape { return m.shape }
 
 type boundInput struct {
 	*input
@@ -90,7 +99,7 @@ func (m *Model) Mapping(shape Shape) (*Mapping, error) {
 	if len(shape.Tables) != len(m.inputs) || len(shape.Facts) != len(m.inputs) {
 		return nil, frame.Errorf(frame.ErrUsage, "the shape is not of %s", m.name)
 	}
-	b := &binder{mistakes: mistakes{file: m.name}, Mapping: &Mapping{}}
+	b := &binder{mistakes: mistakes{file: m.name}, Mapping: &Mapping{model: m, shape: shape, dormant: map[string]bool{}}}
 	for i, in := range m.inputs {
 		bound := &boundInput{input: in, table: shape.Tables[i], facts: shape.Facts[i], known: map[string]int{}}
 		for _, r := range in.rules {
@@ -156,6 +165,15 @@ func (b *binder) use(in *boundInput, r *ref, lists []string) use {
 
 // keyUse reads a part of a key as the given type.
 func (b *binder) keyUse(in *boundInput, r *ref, t frame.Type, lists []string) use {
+	if own := b.describe(in, r); b.shape.Open && own.nested {
+		if _, seen := in.table.Nested[r.path.String()]; !seen && !r.optional {
+			u := b.use(in, r, lists)
+			in.fields[u.field].failure = fmt.Errorf("%s: no message has had this field, which is a key (if they may lack it, give the field \"optional: true\")", r.text)
+			return u
+		} else if len(own.types) == 0 {
+			return b.use(in, r, lists)
+		}
+	}
 	if !slices.Equal(b.describe(in, r).types, []frame.Type{t}) {
 		converted := *r
 		if converted.as = t; r.constant != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/jsonrows"
@@ -28,6 +29,12 @@ func (m *Model) Tables() []string {
 	}
 	return names
 }
+
+// Text is the model as it was written.
+func (m *Model) Text() string { return strings.Join(m.lines, "\n") }
+
+// Digest changes whenever the model's text does.
+func (m *Model) Digest() string { return m.digest }
 
 // Only is the model with just the inputs of some tables.
 func (m *Model) Only(tables ...string) (*Model, error) {

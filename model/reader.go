@@ -59,6 +59,8 @@ func (r *rowReader) value(f *field, row int) (v any, err error) {
 		root, err := r.root(f, row)
 		if err != nil {
 			return nil, err
+		} else if f.failure != nil {
+			return nil, f.failure
 		}
 		if v, err = root.Get(f.path(), f.fromJSON); err != nil {
 			return nil, fmt.Errorf("%s: %w", f.name, advise(err))

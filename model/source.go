@@ -119,10 +119,10 @@ func (s *Source) bind(ctx context.Context, sel frame.Selection) (_ *binding, err
 	if err := wrong.err(); err != nil {
 		return nil, err
 	}
-	if b.Shape, err = s.survey(ctx, m, tables, b.Selections, sel); err != nil {
+	if b.reading.Shape, err = s.survey(ctx, m, tables, b.Selections, sel); err != nil {
 		return nil, err
 	}
-	b.Mapping, err = m.Mapping(b.Shape)
+	b.Mapping, err = m.Mapping(b.reading.Shape)
 	return b, err
 }
 
@@ -254,7 +254,7 @@ func (s *Source) binding(scan frame.Scan) (*binding, error) {
 	}
 	m, err := s.model.Only(b.Inputs...)
 	if err == nil {
-		b.Mapping, err = m.Mapping(b.Shape)
+		b.Mapping, err = m.Mapping(b.reading.Shape)
 	}
 	if err != nil {
 		return nil, err
@@ -265,7 +265,7 @@ func (s *Source) binding(scan frame.Scan) (*binding, error) {
 
 // scanOf is the scan of one input's rows.
 func (b *binding) scanOf(input int, scan frame.Scan) frame.Scan {
-	scan.Selection, scan.Frames = b.Selections[input], b.Shape.Tables[input:input+1]
+	scan.Selection, scan.Frames = b.Selections[input], b.reading.Shape.Tables[input:input+1]
 	return scan
 }
 

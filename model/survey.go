@@ -22,6 +22,9 @@ type Shape struct {
 	Tables []frame.Frame `json:"tables"`
 	// Facts has, for each table, what else was learned of its fields.
 	Facts []map[string]Facts `json:"facts"`
+	// Open says that more is to be learned, by [Mapping.Learn]. A field in JSON that has
+	// no types yet has no column, and a label whose key has none has no frame.
+	Open bool `json:"open,omitempty"`
 }
 
 // Facts is what a survey learned of one field, besides its types.

@@ -5,6 +5,9 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 )
 
 // AppendKey appends bytes that two values share only if they are the same in type
@@ -35,6 +38,26 @@ func AppendKey(buf []byte, v any) []byte {
 		return buf
 	}
 	return AppendKey(append(fmt.Appendf(append(buf, 'o'), "%T", v), 0), Text(v))
+}
+
+// AppendKeyAt is [AppendKey] for a value of a column.
+func AppendKeyAt(buf []byte, column arrow.Array, i int) []byte {
+	if texts, ok := column.(*array.String); ok && texts.IsValid(i) { // the usual key, which need not be copied
+		return append(binary.AppendUvarint(append(buf, 's'), uint64(texts.ValueLen(i))), texts.Value(i)...)
+	}
+	return AppendKey(buf, At(column, i))
+}
+
+// AppendIdentity appends what some columns of a row hold. Unlike [AppendKey], and like databases, it takes -0.0 for 0.0.
+func AppendIdentity(buf []byte, columns []arrow.Array, row int) []byte {
+	for _, column := range columns {
+		if floats, ok := column.(*array.Float64); ok && floats.IsValid(row) && floats.Value(row) == 0 {
+			buf = AppendKey(buf, 0.0)
+		} else {
+			buf = AppendKeyAt(buf, column, row)
+		}
+	}
+	return buf
 }
 
 // Same reports whether two values are the same in type and content.

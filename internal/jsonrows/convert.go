@@ -72,6 +72,9 @@ func (v Value) point() (any, error) {
 	return value.Point{SRID: int32(srid), X: x, Y: y, Z: z, HasZ: hasZ}, nil
 }
 
+// Untyped ends the error for a value that [Value.Among] has no types for.
+const Untyped = "is in a field that had only nulls"
+
 // Among converts the value to the one of a [Profile]'s types that holds it unchanged.
 func (v Value) Among(types []frame.Type) (any, error) {
 	kind := v.Kind()
@@ -96,7 +99,7 @@ func (v Value) Among(types []frame.Type) (any, error) {
 		return value.JSON(v.Raw()), nil
 	}
 	if len(types) == 0 {
-		return nil, fmt.Errorf("%s is in a field that had only nulls", v)
+		return nil, fmt.Errorf("%s %s", v, Untyped)
 	}
 	return nil, scalar.Misfit(value.JSON(v.Raw()), types[0])
 }

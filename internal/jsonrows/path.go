@@ -159,3 +159,8 @@ func (s *Search) Merge(other Search) {
 		}
 	}
 }
+
+// Reached reports whether a document had the path, or had null or an empty list on the way.
+func (s *Search) Reached(path Path) bool {
+	return s.Found == len(path) || s.Found > 0 && s.Names == nil
+}

@@ -1,0 +1,147 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/jsonrows"
+	"github.com/graphferry/graphferry/internal/scalar"
+)
+
+// Open binds the model to rows that are yet to come, such as a stream's. Table describes
+// the rows of an input. What the known shapes have learned of a field holds, the first's first.
+func (m *Model) Open(table func(frame.Request) frame.Frame, known ...Shape) (*Mapping, error) {
+	shape, wrong := Shape{Open: true}, mistakes{file: m.name}
+	for _, in := range m.inputs {
+		if in.sql != "" || in.files != "" {
+			wrong.add(in.at, "a topic has no \"sql\" or \"files\"")
+		}
+		own, facts := table(frame.Request{Table: in.table, Columns: in.columns()}), map[string]Facts{}
+		own.Nested = map[string][]frame.Type{}
+		for _, other := range known {
+			if at := slices.Index(frame.Names(other.Tables), in.table); at >= 0 {
+				for path, types := range other.Tables[at].Nested {
+					if len(own.Nested[path]) == 0 {
+						own.Nested[path] = types
+					}
+				}
+				for signature, learned := range other.Facts[at] {
+					facts[signature] = withValues(facts[signature], learned.Values)
+				}
+			}
+		}
+		shape.Tables, shape.Facts = append(shape.Tables, own), append(shape.Facts, facts)
+	}
+	if err := wrong.err(); err != nil {
+		return nil, err
+	}
+	return m.Mapping(shape)
+}
+
+func withValues(facts Facts, values []string) Facts {
+	return Facts{scalar.AllNeeds, slices.Compact(slices.Sorted(slices.Values(slices.Concat(facts.Values, values))))}
+}
+
+// Lesson is what [Mapping.Learn] made of some rows.
+type Lesson struct {
+	// Mapping is a new one if anything was learned.
+	Mapping *Mapping
+	// Absent has a [Mistake] for each field that no row has ever had, and that is not optional.
+	Absent error
+	// Refused says why the model cannot take a field as the rows have it.
+	Refused error
+}
+
+// Learn widens an open mapping for some rows of one input.
+//
+// A field takes the kind that most of its first values have: number, text, boolean,
+// list or object. Later it gains only types of that kind, as floats beside integers, and a key gains none.
+func (m *Mapping) Learn(rows frame.Batch) (Lesson, error) {
+	survey, err := m.model.Survey(m.shape.Tables)
+	if err != nil {
+		return Lesson{}, err
+	}
+	input, lesson, absent := slices.Index(m.model.Tables(), rows.Frame), Lesson{Mapping: m}, mistakes{file: m.model.name}
+	probes, reader := survey.probes[input], newRowReader(rows.Rows)
+	votes := make([]jsonrows.Vote, len(probes))
+	for row := range int(rows.Rows.NumRows()) {
+		for i, p := range probes {
+			p.poll(&votes[i], reader, row)
+		}
+	}
+	for i, p := range probes {
+		table, facts, path := lesson.Mapping.shape.Tables[input], lesson.Mapping.shape.Facts[input], p.ref.path.String()
+		types, seen := table.Nested[path]
+		if !seen && p.search.Names != nil && !p.ref.optional {
+			absent.add(p.ref.at, "%s", p.absence(table))
+		}
+		if wider := p.widen(types, &votes[i]); !slices.Equal(wider, types) || !seen && p.search.Reached(p.path()) {
+			lesson.try(input, func(table *frame.Frame, _ map[string]Facts) { table.Nested[path] = wider })
+		}
+		known := facts[p.ref.signature()]
+		if more := withValues(known, slices.Collect(maps.Keys(p.values))); len(more.Values) > MaxEdgeTypes {
+			lesson.Refused = fmt.Errorf("%s has over %d values, too many for edge types: list those that are under \"values\"", p.name, MaxEdgeTypes)
+		} else if len(more.Values) > len(known.Values) {
+			lesson.try(input, func(_ *frame.Frame, facts map[string]Facts) { facts[p.ref.signature()] = more })
+		}
+	}
+	lesson.Absent = absent.err()
+	return lesson, nil
+}
+
+func (p *probe) poll(vote *jsonrows.Vote, reader *rowReader, row int) {
+	if p.nested {
+		root, _ := reader.root(p.field, row) // a bad row has no fields
+		if p.search.Add(root, p.path()); p.as.Base == "" {
+			_, _ = root.Get(p.within, func(v jsonrows.Value) (any, error) { vote.Add(v); return nil, nil })
+		}
+	}
+	if p.collects {
+		v, _ := reader.value(p.field, row)
+		p.collect(v)
+	}
+}
+
+func (p *probe) widen(types []frame.Type, vote *jsonrows.Vote) []frame.Type {
+	found, ok := vote.Type(types)
+	switch {
+	case !ok || slices.Contains(types, found):
+		return types
+	case len(p.lists) == 0 || len(types) == 0:
+		return append(slices.Clip(types), found)
+	case types[0] == frame.Int.Type() && found == frame.Float.Type(): // a list's items share one column
+		return []frame.Type{found}
+	}
+	return types
+}
+
+// try keeps a change to the shape of one input, if the model takes it and no key changes.
+func (l *Lesson) try(input int, change func(table *frame.Frame, facts map[string]Facts)) {
+	shape := l.Mapping.shape
+	shape.Tables, shape.Facts = slices.Clone(shape.Tables), slices.Clone(shape.Facts)
+	shape.Tables[input].Nested, shape.Facts[input] = maps.Clone(shape.Tables[input].Nested), maps.Clone(shape.Facts[input])
+	change(&shape.Tables[input], shape.Facts[input])
+	wider, err := l.Mapping.model.Mapping(shape)
+	if err == nil {
+		err = sameKeys(l.Mapping.Frames(), wider.Frames())
+	}
+	if l.Refused = cmp.Or(l.Refused, err); err == nil {
+		l.Mapping = wider
+	}
+}
+
+func sameKeys(before, after []frame.Frame) error {
+	for _, old := range before {
+		f, _ := frame.Find(after, old.Name)
+		for _, name := range old.Identity() {
+			then, _ := old.Column(name)
+			if now, ok := f.Column(name); ok && now.Type != then.Type {
+				return fmt.Errorf("the key of %s is of type %s, as its first values were: give it a \"type\" to have others converted", old.Name, then.Type)
+			}
+		}
+	}
+	return nil
+}
