@@ -31,6 +31,8 @@ type Traits struct {
 	// Positions says that a chunk and its cursor are stored together or not at
 	// all. Without it, a write of unknown outcome fails the transfer.
 	Positions bool
+	// Exclusive says that one process at a time writes to the target.
+	Exclusive bool
 	// Graph says that the target holds nodes and relationships, and no frames.
 	Graph bool
 	// Indexes says that the target builds [Plan.Indexes], as any with Graph does.

@@ -12,7 +12,7 @@ import (
 
 // Traits says that the store has every mode and holds every value.
 func (s *Store) Traits() frame.Traits {
-	return frame.Traits{Name: "the store", Modes: frame.Modes, Atomic: true, Positions: true, Indexes: true, Merges: true}
+	return frame.Traits{Name: "the store", Modes: frame.Modes, Atomic: true, Positions: true, Exclusive: true, Indexes: true, Merges: true}
 }
 
 // Fit names a plan's frames as the store will, and refuses a plan that its frames rule out.

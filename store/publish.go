@@ -98,6 +98,11 @@ func (p *publication) record() error {
 	for i, t := range p.targets {
 		frames[i] = t.Result
 	}
+	for _, f := range p.catalog.frames {
+		if _, loaded := p.index[f.Name]; p.edited[f.Name] && !loaded { // it has gained the ends of edges
+			frames = append(frames, f)
+		}
+	}
 	if err := s.addNamespace(p.ctx, p.conn, namespace); err != nil {
 		return err
 	}

@@ -75,7 +75,11 @@ func typeOfSQL(name string) (t frame.Type, ok bool) {
 }
 
 func createTable(table string, columns []frame.Column) string {
-	return "CREATE TABLE " + table + " (" + join(columns, ", ", func(_ int, c frame.Column) string { return duck.Name(c.Name) + " " + SQLType(c.Type) }) + ")"
+	return "CREATE TABLE " + table + columnList(columns)
+}
+
+func columnList(columns []frame.Column) string {
+	return " (" + join(columns, ", ", func(_ int, c frame.Column) string { return duck.Name(c.Name) + " " + SQLType(c.Type) }) + ")"
 }
 
 // join joins the SQL that is written for each item.

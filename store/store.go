@@ -37,6 +37,9 @@ type Store struct {
 	writing sync.Mutex
 	// attached counts the handles of each load, under writing.
 	attached map[string]int
+	// feeding counts the open feeds, and keys has what they know of each vertex table, under writing too.
+	feeding int
+	keys    map[string]*keySet
 }
 
 type config struct {
@@ -64,7 +67,7 @@ func Open(ctx context.Context, path string, options ...Option) (s *Store, err er
 	for _, option := range options {
 		option(&c)
 	}
-	s = &Store{readOnly: c.readOnly, attached: map[string]int{}}
+	s = &Store{readOnly: c.readOnly, attached: map[string]int{}, keys: map[string]*keySet{}}
 	if path != "" {
 		if s.path, err = checkFile(path, c.readOnly); err != nil {
 			return nil, err

@@ -1,0 +1,175 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/arrange"
+	"github.com/graphferry/graphferry/store/internal/duck"
+)
+
+// actionColumn has what is to be done with each staged row of a feed.
+var actionColumn = frame.Column{Name: "_graphferry_action", Type: frame.Int.Type()}
+
+// feeding is the transaction of one write of a feed.
+type feeding struct {
+	*feed
+	ctx      context.Context
+	conn     *duck.Conn
+	catalog  catalog
+	revision string
+	sets     map[string]*keySet // by frame
+	changed  []string
+}
+
+// apply looks at the catalog each time, as loads and other feeds may have widened the frames.
+func (f *feed) apply(ctx context.Context, conn *duck.Conn, batches []frame.Batch, counts frame.Tally) (err error) {
+	w := &feeding{feed: f, ctx: ctx, conn: conn, revision: rand.Text(), sets: map[string]*keySet{}}
+	if w.catalog, err = f.store.catalog(ctx, conn, f.plan.Namespace); err != nil {
+		return err
+	}
+	change, err := arrange.Of(f.plan, f.store.Traits().Name, w.catalog.frames)
+	if err != nil {
+		return err
+	}
+	for i, batch := range batches {
+		loaded, planned := frame.Find(f.plan.Frames, batch.Frame)
+		if !planned {
+			return frame.Errorf(frame.ErrUsage, "frame %q is not in the plan", batch.Frame)
+		}
+		t := target{Merge: change.Merge(loaded, f.plan.Mode, naming), staged: fmt.Sprint("fed_", i), table: f.store.table(f.plan.Namespace, loaded.Name)}
+		if !t.Kept || len(t.Result.Columns) != len(t.Old.Columns) || !slices.Equal(t.Result.Common, t.Old.Common) {
+			return frame.Errorf(frame.ErrNotFound, "frame %q was dropped or replaced under the stream: start that again to go on", loaded.Name)
+		}
+		if err := loaded.CheckBatch(batch.Rows); err != nil {
+			return err
+		}
+		written, err := w.write(t, batch.Rows)
+		if err != nil {
+			return err
+		}
+		counts.Add(loaded.Name, frame.Counts{Produced: batch.Rows.NumRows(), Written: written, Merged: batch.Rows.NumRows() - written})
+	}
+	_, err = conn.Exec(ctx, "UPDATE "+f.store.own("frames")+" SET revision = $1 WHERE namespace = $2 AND list_contains($3, name)", w.revision, f.plan.Namespace, w.changed)
+	return err
+}
+
+func (w *feeding) keys(name string) (_ *keySet, err error) {
+	if w.sets[name] == nil {
+		f, _ := frame.Find(w.catalog.frames, name)
+		w.sets[name], err = w.store.keysOf(w.ctx, w.conn, w.catalog, f)
+	}
+	return w.sets[name], err
+}
+
+// write stores one frame's rows, and counts those that are new.
+func (w *feeding) write(t target, rows arrow.RecordBatch) (written int64, err error) {
+	if t.Loaded.Kind == frame.Edge {
+		w.changed = append(w.changed, t.Loaded.Name)
+		return w.writeEdges(t, rows)
+	}
+	if t.Loaded.Kind != frame.Vertex || !t.Loaded.Partial {
+		return 0, frame.Errorf(frame.ErrUnsupported, "a feed takes edges, and vertices that merge")
+	}
+	set, err := w.keys(t.Loaded.Name)
+	if err != nil {
+		return 0, err
+	}
+	actions := set.sort(t, rows)
+	if len(set.undo) == 0 {
+		return 0, nil
+	}
+	set.revision, w.changed = w.revision, append(w.changed, t.Loaded.Name)
+	if err = w.stage(t, rows, actions); err == nil && slices.Contains(actions, update) {
+		err = w.update(t, fmt.Sprint(actionColumn.Name, " = ", update))
+	}
+	if err != nil || !slices.Contains(actions, insert) {
+		return 0, err
+	}
+	return w.insert(t, fmt.Sprint(actionColumn.Name, " = ", insert))
+}
+
+func (w *feeding) writeEdges(t target, rows arrow.RecordBatch) (written int64, err error) {
+	for _, end := range t.Loaded.Ends() {
+		set, err := w.keys(end.Frame)
+		if err != nil {
+			return 0, err
+		}
+		if row := set.lacks(t.Loaded.ColumnsOf(rows, end.Columns)); row >= 0 {
+			values, _ := t.Loaded.Fields().Row(rows, row) // the ends are there even if a zone fails
+			return 0, frame.Errorf(frame.ErrData, "in %s, %s ends in no known %s", t.Loaded.Name, t.Loaded.Describe(t.Loaded.Fields().Map(values)), end.Frame)
+		}
+	}
+	if !t.Loaded.Partial && slices.Equal(t.Loaded.Columns, t.Result.Columns) {
+		return rows.NumRows(), w.conn.Append(w.store.database, w.plan.Namespace, t.Loaded.Name, rows)
+	}
+	if err := w.stage(t, rows, slices.Repeat([]int64{insert}, int(rows.NumRows()))); err != nil {
+		return 0, err
+	}
+	if !t.Loaded.Partial {
+		return w.insert(t, "true")
+	}
+	// Edges have no keys in memory, so this scans their ends.
+	known, err := w.conn.Exec(w.ctx, fmt.Sprintf("UPDATE %s s SET %s = %d FROM %s t WHERE %s", t.staged, actionColumn.Name, update, t.table, t.matches()))
+	if err == nil && known > 0 {
+		err = w.update(t, fmt.Sprint(actionColumn.Name, " = ", update))
+	}
+	if err != nil {
+		return 0, err
+	}
+	return w.insert(t, fmt.Sprint(actionColumn.Name, " = ", insert))
+}
+
+// stage puts rows in a temporary table, which goes with the connection.
+func (w *feeding) stage(t target, rows arrow.RecordBatch, actions []int64) error {
+	if err := w.conn.Script(w.ctx, "CREATE TEMPORARY TABLE "+t.staged+columnList(append(slices.Clip(t.Loaded.Columns), actionColumn))); err != nil {
+		return err
+	}
+	builder := array.NewInt64Builder(memory.DefaultAllocator)
+	defer builder.Release()
+	builder.AppendValues(actions, nil)
+	column := builder.NewArray()
+	defer column.Release()
+	fields := append(rows.Schema().Fields(), arrow.Field{Name: actionColumn.Name, Type: column.DataType()})
+	marked := array.NewRecordBatch(arrow.NewSchema(fields, nil), append(slices.Clip(rows.Columns()), column), rows.NumRows())
+	defer marked.Release()
+	return w.conn.Append("temp", "main", t.staged, marked)
+}
+
+func (w *feeding) insert(t target, where string) (int64, error) {
+	return w.conn.Exec(w.ctx, fmt.Sprintf("INSERT INTO %s SELECT %s FROM %s s WHERE %s", t.table, commas(project("s", t.Loaded, t.Result)), t.staged, where))
+}
+
+func (w *feeding) update(t target, where string) error {
+	assignments := t.assignments(frame.Upsert)
+	if len(assignments) == 0 {
+		return nil
+	}
+	_, err := w.conn.Exec(w.ctx, fmt.Sprintf("UPDATE %s t SET %s FROM (FROM %s WHERE %s) s WHERE %s", t.table, commas(assignments), t.staged, where, t.matches()))
+	return err
+}
+
+// matches is equalOn for the identity. It uses = for keys and ends, which have no nulls, as DuckDB can then skip rows early.
+func (t target) matches() string {
+	incoming, present := t.incoming("s", t.Identity), t.present(t.Identity)
+	return join(t.Identity, " AND ", func(i, place int) string {
+		if slices.Contains(slices.Concat(t.Matched...), place) {
+			return same(incoming[i:i+1], present[i:i+1])
+		}
+		return incoming[i] + " = " + present[i]
+	})
+}
+
+// shapeText differs for frames in which the same values mean different things.
+func (t target) shapeText() []byte {
+	digest := sha256.Sum256(fmt.Append(nil, t.Loaded.Columns, t.Loaded.Common, t.Loaded.LatestBy))
+	return digest[:8]
+}
