@@ -17,6 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/stall"
 )
 
 // Mechanisms lists the SASL mechanisms.
@@ -137,7 +138,7 @@ func (c *Cluster) Close() error {
 
 // ask makes requests within the time limit, and explains their failure.
 func (c *Cluster) ask(parent context.Context, requests func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(parent, patience)
+	ctx, cancel := context.WithTimeout(parent, stall.Brief(parent, patience))
 	defer cancel()
 	return c.explain(parent, requests(ctx))
 }

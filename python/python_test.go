@@ -1,10 +1,12 @@
-// Package python_test runs the Python tests against the real command, Neo4j and PostgreSQL.
+// Package python_test runs the Python tests against the real command, Neo4j, PostgreSQL and Kafka.
 package python_test
 
 import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/graphferry/graphferry/internal/cli"
@@ -37,6 +39,22 @@ func TestPython(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	env := []string{"GRAPHFERRY=" + command, "NEO4J_URI=" + neo4j.URL(), "POSTGRES=" + postgres.ConnectionString, "PYTHONDONTWRITEBYTECODE=1"}
+	env := []string{"GRAPHFERRY=" + command, "NEO4J_URI=" + neo4j.URL(), "POSTGRES=" + postgres.ConnectionString, "KAFKA=" + exampleTopics(t), "PYTHONDONTWRITEBYTECODE=1"}
 	t.Logf("%s", testserver.RunPython(t, env, "-m", "pytest", "-q"))
+}
+
+// exampleTopics returns the URL of a broker that has the messages of examples/kafka.
+func exampleTopics(t *testing.T) string {
+	topics := []string{"profiles", "companies", "employment"}
+	broker := testserver.SharedKafka(t, 1, topics...)
+	for _, topic := range topics {
+		text, err := os.ReadFile("../examples/kafka/" + topic + ".jsonl")
+		if err == nil {
+			err = broker.Send(t.Context(), topic, 0, slices.Collect(strings.Lines(string(text)))...)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	return broker.URL()
 }

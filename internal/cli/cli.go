@@ -106,6 +106,7 @@ func NewRoot() *cobra.Command {
 		workerCommand(g),
 		attachCommand(g),
 		cancelCommand(g),
+		streamCommand(g),
 	)
 	return root
 }

@@ -19,6 +19,7 @@ type copyFlags struct {
 	*globals
 	selection                            selectionFlags
 	cluster                              onClusterFlags
+	stream                               streamFlags
 	mode                                 frame.Mode
 	onDuplicate                          frame.OnDuplicate
 	onMissing                            frame.OnMissing
@@ -38,7 +39,8 @@ func copyCommand(g *globals) *cobra.Command {
 		Short: "Copy a graph, or a part of it",
 		Example: `  graphferry copy neo4j://localhost graph.duckdb
   graphferry copy neo4j://localhost graph.duckdb --edges KNOWS --where 'Person: n.born > 1960'
-  graphferry copy neo4j: graph.duckdb --env-file aura-credentials.txt --mode replace`,
+  graphferry copy neo4j: graph.duckdb --env-file aura-credentials.txt --mode replace
+  graphferry copy kafka://localhost:9092 graph.duckdb --model model.yaml --follow`,
 		Args: arguments("SOURCE", "TARGET"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("temporal") {
@@ -49,7 +51,7 @@ func copyCommand(g *globals) *cobra.Command {
 			if f.server != "" {
 				return f.runOnServer(cmd, args[0], args[1])
 			}
-			return f.run(cmd.Context(), args[0], args[1])
+			return f.run(cmd, args[0], args[1])
 		},
 	}
 	f.selection.register(cmd)
@@ -73,6 +75,7 @@ func copyCommand(g *globals) *cobra.Command {
 	flags.IntVar(&f.retries, "retries", connector.DefaultRetries, "how many `times` a part is tried again without progress")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show the plan, from counts and samples, and change nothing")
 	flags.BoolVar(&f.resume, "resume", false, "go on with the same copy from where it stopped")
+	f.registerStream(flags)
 	serverFlag(cmd, &f.server)
 	f.cluster.register(flags)
 	flags.BoolVar(&f.json, "json", false, "print the report or the plan as JSON")
@@ -106,7 +109,8 @@ func indexOptions(values []string) (options []connector.Option, err error) {
 	return options, err
 }
 
-func (f *copyFlags) run(ctx context.Context, sourceText, targetText string) (err error) {
+func (f *copyFlags) run(cmd *cobra.Command, sourceText, targetText string) (err error) {
+	ctx := cmd.Context()
 	options, err := f.options()
 	if err != nil {
 		return err
@@ -129,6 +133,9 @@ func (f *copyFlags) run(ctx context.Context, sourceText, targetText string) (err
 	target, targetErr := to.Sink()
 	if err := errors.Join(sourceErr, targetErr); err != nil {
 		return err
+	}
+	if f.isStream(cmd, from, target) {
+		return f.runStream(cmd, from, target, cmp.Or(f.namespace, to.Namespace))
 	}
 	options = append(options, connector.SourceNamespace(cmp.Or(f.sourceNamespace, from.Namespace)), connector.Namespace(cmp.Or(f.namespace, to.Namespace)))
 	options = append(options, connector.Spool(store.Spool(opener.StoreOptions()...)))

@@ -1,35 +1,20 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"os"
-	"time"
+
+	"github.com/graphferry/graphferry/internal/rejectsfile"
 )
 
-// rejectsFile is opened at the first rejected row, and added to, so that it never replaces earlier ones.
-type rejectsFile struct {
-	path string
-	file *os.File
-}
+// rejectsFile says where it is when it is closed.
+type rejectsFile struct{ *rejectsfile.File }
 
-func newRejectsFile(path string) *rejectsFile {
-	return &rejectsFile{path: cmp.Or(path, time.Now().Format("rejects-20060102-150405.jsonl"))}
-}
+func newRejectsFile(path string) rejectsFile { return rejectsFile{rejectsfile.New(path)} }
 
-func (r *rejectsFile) Write(line []byte) (_ int, err error) {
-	if r.file == nil {
-		if r.file, err = os.OpenFile(r.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
-			return 0, err
-		}
+func (r rejectsFile) close() error {
+	if r.Used() {
+		fmt.Fprintln(os.Stderr, "Rejected rows are in", r.Path)
 	}
-	return r.file.Write(line)
-}
-
-func (r *rejectsFile) close() error {
-	if r.file == nil {
-		return nil
-	}
-	fmt.Fprintln(os.Stderr, "Rejected rows are in", r.path)
-	return r.file.Close()
+	return r.Close()
 }

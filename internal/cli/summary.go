@@ -17,15 +17,26 @@ import (
 const listedFrames = 100
 
 func printReport(out io.Writer, report connector.Report) error {
-	var rows [][]any
-	var notes []string
 	totals := map[frame.Kind]int64{}
 	for _, f := range report.Frames {
-		rows = append(rows, []any{f.Name, f.Kind, count(f.Produced), count(f.Written), count(f.Merged), count(f.Skipped), count(f.Rejected)})
-		notes = append(notes, f.Notes...)
 		if totals[f.Kind] += f.Written; report.Mode.Keeps() { // otherwise, rows merged only with each other
 			totals[f.Kind] += f.Merged
 		}
+	}
+	closing := fmt.Sprintf("Copied %s in %.1f s", amounts(totals), report.Seconds)
+	if rejected := report.Total().Rejected; rejected > 0 {
+		closing += "; rejected " + quantity(rejected, "row", "")
+	}
+	return printLines(out, append(accountLines(report), closing+".")...)
+}
+
+// accountLines is a table of what became of each frame's rows, and then the notes and losses.
+func accountLines(report connector.Report) []string {
+	var rows [][]any
+	var notes []string
+	for _, f := range report.Frames {
+		rows = append(rows, []any{f.Name, f.Kind, count(f.Produced), count(f.Written), count(f.Merged), count(f.Skipped), count(f.Rejected)})
+		notes = append(notes, f.Notes...)
 	}
 	texts := frameTable([]string{"Frame", "Kind", "Read", "Written", "Merged", "Skipped", "Rejected"}, rows)
 	texts = append(texts, noteLines(append(notes, report.Notes...))...)
@@ -35,11 +46,7 @@ func printReport(out io.Writer, report connector.Report) error {
 	if report.SourceChanged {
 		texts = append(texts, "Note: the source changed during the copy, so the copy is of no single moment")
 	}
-	closing := fmt.Sprintf("Copied %s in %.1f s", amounts(totals), report.Seconds)
-	if rejected := report.Total().Rejected; rejected > 0 {
-		closing += "; rejected " + quantity(rejected, "row", "")
-	}
-	return printLines(out, append(texts, closing+".")...)
+	return texts
 }
 
 func printPreview(out io.Writer, preview connector.Preview) error {

@@ -41,10 +41,26 @@ func TestNeo4jLogins(t *testing.T) {
 	}
 }
 
+func TestKafkaURLs(t *testing.T) {
+	for text, want := range map[string]string{
+		"kafka://one": "[one:9092]|||false|",
+		"kafka+s://ada:p@ss#w/o?rd@one:1,[::1]/?sasl=plain": "[one:1 [::1]:9092]|ada|p@ss#w/o?rd|true|plain",
+	} {
+		c, err := opener(t, "").kafkaConfig(Spec{Text: text})
+		if got := fmt.Sprint(c.Brokers, "|", c.User, "|", c.Password, "|", c.TLS != nil, "|", c.Mechanism); got != want || err != nil {
+			t.Errorf("%s: got %s and %v, want %s", text, got, err, want)
+		}
+	}
+}
+
 func TestErrorsKeepSecrets(t *testing.T) {
 	for _, tc := range []struct{ saved, text, want string }{
 		{"", "neo4j://ada:secret@", "not of the form"},
 		{"", "neo4j://ada:secret", "not of the form"},
+		{"", "kafka://ada:secret", "not of the form"},
+		{"", "kafka://ada:secret@host/topic", "named by the model"},
+		{"", "kafka://ada:secret@host?ca=file", "kafka+s://"},
+		{"", "kafka://host?password=secret", "the options of a Kafka URL"},
 		{"", "neo5j://ada:secret@host", "no endpoint"},
 		{savedEndpoints, "@plane", `did you mean "plain"`},
 		{savedEndpoints, "@unset", "${NOPE}, which is not set"},

@@ -1,6 +1,7 @@
 package endpoint
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -76,6 +77,15 @@ func (o Opener) Expand(text Verbatim) (expanded string, err error) {
 		return value
 	})
 	return expanded, err
+}
+
+// OpenNamed opens one of Saved for a server's caller, whose text is never read as a URL or a path.
+func (o Opener) OpenNamed(ctx context.Context, name string, access Access) (Endpoint, error) {
+	if known := o.Saved.Names(); !slices.Contains(known, name) {
+		// The text is not repeated, as it may be a URL with a password.
+		return Endpoint{}, frame.Errorf(frame.ErrNotFound, "the server has no such endpoint: it takes only the names in its configuration, %q", known)
+	}
+	return o.Open(ctx, "@"+name, access)
 }
 
 func (o Opener) saved(name string) (_ Spec, err error) {

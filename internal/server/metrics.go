@@ -2,6 +2,7 @@ package server
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -12,6 +13,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoregistry"
 
 	"github.com/graphferry/graphferry/internal/server/jobs"
+	"github.com/graphferry/graphferry/internal/server/streams"
 )
 
 // metrics name no user, frame or query, as they are served without a login.
@@ -21,12 +23,17 @@ type metrics struct {
 	jobs        *prometheus.HistogramVec
 }
 
-func newMetrics(activeJobs, sessions func() int) *metrics {
+func newMetrics(activeJobs, sessions func() int, views func() []streams.View) *metrics {
 	m := &metrics{registry: prometheus.NewRegistry()}
 	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	add := promauto.With(m.registry)
 	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "graphferry_active_jobs", Help: "Jobs that are running or queued."}, func() float64 { return float64(activeJobs()) })
 	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "graphferry_sessions", Help: "Open sessions of xGT's protocol."}, func() float64 { return float64(sessions()) })
+	for _, state := range streams.States {
+		add.NewGaugeFunc(prometheus.GaugeOpts{Name: "graphferry_streams", Help: "Streams in each state.", ConstLabels: prometheus.Labels{"state": string(state)}}, func() float64 {
+			return float64(len(slices.DeleteFunc(views(), func(v streams.View) bool { return v.State != state })))
+		})
+	}
 	m.calls = add.NewCounterVec(prometheus.CounterOpts{Name: "graphferry_calls_total", Help: "Calls that have ended."}, []string{"method", "result"})
 	m.rows = add.NewCounterVec(prometheus.CounterOpts{Name: "graphferry_rows_total", Help: "Rows that jobs have stored or returned."}, []string{"kind"})
 	m.jobs = add.NewHistogramVec(prometheus.HistogramOpts{

@@ -26,6 +26,7 @@ import (
 	"github.com/graphferry/graphferry/internal/endpoint"
 	"github.com/graphferry/graphferry/internal/server/access"
 	"github.com/graphferry/graphferry/internal/server/jobs"
+	"github.com/graphferry/graphferry/internal/server/streams"
 	"github.com/graphferry/graphferry/internal/server/transfer"
 	"github.com/graphferry/graphferry/internal/server/xgtservice"
 	"github.com/graphferry/graphferry/internal/xgtwire"
@@ -87,6 +88,7 @@ type Server struct {
 	grpc    *grpc.Server
 	health  *health.Server
 	jobs    *jobs.Registry
+	streams *streams.Registry
 	xgt     *xgtservice.Service
 	metrics *metrics
 }
@@ -107,11 +109,15 @@ func Listen(served *store.Store, config Config) (_ *Server, err error) {
 	s.xgt = xgtservice.New(xgtservice.Config{
 		Store: served, Jobs: s.jobs, Gate: config.Gate, MaxSessions: limits.Sessions, SessionIdle: limits.SessionIdle, Version: "graphferry " + config.Version,
 	})
-	s.metrics = newMetrics(s.jobs.Active, s.xgt.Sessions)
+	s.streams, err = streams.Open(context.Background(), streams.Host{Store: served, Opener: config.Opener, Models: config.Models, Log: config.Log})
+	if err != nil {
+		return nil, err
+	}
+	s.metrics = newMetrics(s.jobs.Active, s.xgt.Sessions, s.streams.Views)
 
 	s.grpc = grpc.NewServer(s.options()...)
 	s.xgt.Register(s.grpc)
-	(&transfer.Service{Store: served, Jobs: s.jobs, Opener: config.Opener, Models: config.Models}).Register(s.grpc)
+	(&transfer.Service{Store: served, Jobs: s.jobs, Streams: s.streams, Opener: config.Opener, Models: config.Models}).Register(s.grpc)
 	for name := range s.grpc.GetServiceInfo() {
 		s.health.SetServingStatus(name, grpc_health_v1.HealthCheckResponse_SERVING)
 	}
@@ -154,10 +160,12 @@ func (s *Server) MetricsAddress() string {
 	return s.metricsListener.Addr().String()
 }
 
-// Serve answers calls until the context ends. It then takes no new ones, lets those
+// Serve runs the started streams and answers calls until the context ends. It then takes no new ones, lets those
 // under way finish within the limit for a shutdown, and cancels the rest.
 func (s *Server) Serve(ctx context.Context) error {
 	s.stallLimit = frame.StallLimit(ctx)
+	s.streams.Resume(ctx)
+	defer s.streams.Close()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return unless(s.grpc.Serve(s.listener), grpc.ErrServerStopped) })
 	metrics := &http.Server{Handler: s.metrics.handler(), ReadHeaderTimeout: 10 * time.Second}

@@ -2619,6 +2619,819 @@ func (x *CancelJobResponse) GetJob() *Job {
 	return nil
 }
 
+// Each field is the argument or flag of graphferry stream create that has its name, and has its default if it is not set.
+type StreamDefinition struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Name   string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Source string                 `protobuf:"bytes,2,opt,name=source,proto3" json:"source,omitempty"`
+	// The name of a model in the server's configuration, or else what messages call model_text.
+	Model     string `protobuf:"bytes,3,opt,name=model,proto3" json:"model,omitempty"`
+	ModelText string `protobuf:"bytes,4,opt,name=model_text,json=modelText,proto3" json:"model_text,omitempty"`
+	Namespace string `protobuf:"bytes,5,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	// The flag --from.
+	Start           string `protobuf:"bytes,6,opt,name=start,proto3" json:"start,omitempty"`
+	Group           string `protobuf:"bytes,7,opt,name=group,proto3" json:"group,omitempty"`
+	DeadLetterTopic string `protobuf:"bytes,8,opt,name=dead_letter_topic,json=deadLetterTopic,proto3" json:"dead_letter_topic,omitempty"`
+	// -1 is unlimited.
+	MaxRejects    *int64               `protobuf:"varint,9,opt,name=max_rejects,json=maxRejects,proto3,oneof" json:"max_rejects,omitempty"`
+	BatchSize     int64                `protobuf:"varint,10,opt,name=batch_size,json=batchSize,proto3" json:"batch_size,omitempty"`
+	BatchBytes    int64                `protobuf:"varint,11,opt,name=batch_bytes,json=batchBytes,proto3" json:"batch_bytes,omitempty"`
+	BatchWait     *durationpb.Duration `protobuf:"bytes,12,opt,name=batch_wait,json=batchWait,proto3" json:"batch_wait,omitempty"`
+	MaxRate       int64                `protobuf:"varint,13,opt,name=max_rate,json=maxRate,proto3" json:"max_rate,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StreamDefinition) Reset() {
+	*x = StreamDefinition{}
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StreamDefinition) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StreamDefinition) ProtoMessage() {}
+
+func (x *StreamDefinition) ProtoReflect() protoreflect.Message {
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StreamDefinition.ProtoReflect.Descriptor instead.
+func (*StreamDefinition) Descriptor() ([]byte, []int) {
+	return file_graphferry_v1_transfer_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *StreamDefinition) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *StreamDefinition) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *StreamDefinition) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *StreamDefinition) GetModelText() string {
+	if x != nil {
+		return x.ModelText
+	}
+	return ""
+}
+
+func (x *StreamDefinition) GetNamespace() string {
+	if x != nil {
+		return x.Namespace
+	}
+	return ""
+}
+
+func (x *StreamDefinition) GetStart() string {
+	if x != nil {
+		return x.Start
+	}
+	return ""
+}
+
+func (x *StreamDefinition) GetGroup() string {
+	if x != nil {
+		return x.Group
+	}
+	return ""
+}
+
+func (x *StreamDefinition) GetDeadLetterTopic() string {
+	if x != nil {
+		return x.DeadLetterTopic
+	}
+	return ""
+}
+
+func (x *StreamDefinition) GetMaxRejects() int64 {
+	if x != nil && x.MaxRejects != nil {
+		return *x.MaxRejects
+	}
+	return 0
+}
+
+func (x *StreamDefinition) GetBatchSize() int64 {
+	if x != nil {
+		return x.BatchSize
+	}
+	return 0
+}
+
+func (x *StreamDefinition) GetBatchBytes() int64 {
+	if x != nil {
+		return x.BatchBytes
+	}
+	return 0
+}
+
+func (x *StreamDefinition) GetBatchWait() *durationpb.Duration {
+	if x != nil {
+		return x.BatchWait
+	}
+	return nil
+}
+
+func (x *StreamDefinition) GetMaxRate() int64 {
+	if x != nil {
+		return x.MaxRate
+	}
+	return 0
+}
+
+type CreateStreamRequest struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Definition *StreamDefinition      `protobuf:"bytes,1,opt,name=definition,proto3" json:"definition,omitempty"`
+	// Change the stream of that name, and keep its offsets and its state.
+	Replace       bool `protobuf:"varint,2,opt,name=replace,proto3" json:"replace,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateStreamRequest) Reset() {
+	*x = CreateStreamRequest{}
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateStreamRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateStreamRequest) ProtoMessage() {}
+
+func (x *CreateStreamRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateStreamRequest.ProtoReflect.Descriptor instead.
+func (*CreateStreamRequest) Descriptor() ([]byte, []int) {
+	return file_graphferry_v1_transfer_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *CreateStreamRequest) GetDefinition() *StreamDefinition {
+	if x != nil {
+		return x.Definition
+	}
+	return nil
+}
+
+func (x *CreateStreamRequest) GetReplace() bool {
+	if x != nil {
+		return x.Replace
+	}
+	return false
+}
+
+type PreviewStreamRequest struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Definition *StreamDefinition      `protobuf:"bytes,1,opt,name=definition,proto3" json:"definition,omitempty"`
+	// How many messages of each topic.
+	Sample        int64 `protobuf:"varint,2,opt,name=sample,proto3" json:"sample,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PreviewStreamRequest) Reset() {
+	*x = PreviewStreamRequest{}
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PreviewStreamRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PreviewStreamRequest) ProtoMessage() {}
+
+func (x *PreviewStreamRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PreviewStreamRequest.ProtoReflect.Descriptor instead.
+func (*PreviewStreamRequest) Descriptor() ([]byte, []int) {
+	return file_graphferry_v1_transfer_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *PreviewStreamRequest) GetDefinition() *StreamDefinition {
+	if x != nil {
+		return x.Definition
+	}
+	return nil
+}
+
+func (x *PreviewStreamRequest) GetSample() int64 {
+	if x != nil {
+		return x.Sample
+	}
+	return 0
+}
+
+type PreviewStreamResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Stream        string                 `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
+	Plan          *Plan                  `protobuf:"bytes,2,opt,name=plan,proto3" json:"plan,omitempty"`
+	Lag           int64                  `protobuf:"varint,3,opt,name=lag,proto3" json:"lag,omitempty"`
+	Messages      []*Fate                `protobuf:"bytes,4,rep,name=messages,proto3" json:"messages,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PreviewStreamResponse) Reset() {
+	*x = PreviewStreamResponse{}
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PreviewStreamResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PreviewStreamResponse) ProtoMessage() {}
+
+func (x *PreviewStreamResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PreviewStreamResponse.ProtoReflect.Descriptor instead.
+func (*PreviewStreamResponse) Descriptor() ([]byte, []int) {
+	return file_graphferry_v1_transfer_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *PreviewStreamResponse) GetStream() string {
+	if x != nil {
+		return x.Stream
+	}
+	return ""
+}
+
+func (x *PreviewStreamResponse) GetPlan() *Plan {
+	if x != nil {
+		return x.Plan
+	}
+	return nil
+}
+
+func (x *PreviewStreamResponse) GetLag() int64 {
+	if x != nil {
+		return x.Lag
+	}
+	return 0
+}
+
+func (x *PreviewStreamResponse) GetMessages() []*Fate {
+	if x != nil {
+		return x.Messages
+	}
+	return nil
+}
+
+// What one message would become: vertices and edges, written as in Cypher, or a dead letter with its reason.
+type Fate struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Origin        string                 `protobuf:"bytes,1,opt,name=origin,proto3" json:"origin,omitempty"`
+	Makes         []string               `protobuf:"bytes,2,rep,name=makes,proto3" json:"makes,omitempty"`
+	Reason        string                 `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Fate) Reset() {
+	*x = Fate{}
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[38]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Fate) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Fate) ProtoMessage() {}
+
+func (x *Fate) ProtoReflect() protoreflect.Message {
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[38]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Fate.ProtoReflect.Descriptor instead.
+func (*Fate) Descriptor() ([]byte, []int) {
+	return file_graphferry_v1_transfer_proto_rawDescGZIP(), []int{38}
+}
+
+func (x *Fate) GetOrigin() string {
+	if x != nil {
+		return x.Origin
+	}
+	return ""
+}
+
+func (x *Fate) GetMakes() []string {
+	if x != nil {
+		return x.Makes
+	}
+	return nil
+}
+
+func (x *Fate) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+type StartStreamRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	All   bool                   `protobuf:"varint,2,opt,name=all,proto3" json:"all,omitempty"`
+	// Go on although Kafka has lost messages that the stream has not read.
+	AcceptGap     bool `protobuf:"varint,3,opt,name=accept_gap,json=acceptGap,proto3" json:"accept_gap,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StartStreamRequest) Reset() {
+	*x = StartStreamRequest{}
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StartStreamRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StartStreamRequest) ProtoMessage() {}
+
+func (x *StartStreamRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StartStreamRequest.ProtoReflect.Descriptor instead.
+func (*StartStreamRequest) Descriptor() ([]byte, []int) {
+	return file_graphferry_v1_transfer_proto_rawDescGZIP(), []int{39}
+}
+
+func (x *StartStreamRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *StartStreamRequest) GetAll() bool {
+	if x != nil {
+		return x.All
+	}
+	return false
+}
+
+func (x *StartStreamRequest) GetAcceptGap() bool {
+	if x != nil {
+		return x.AcceptGap
+	}
+	return false
+}
+
+type StopStreamRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	All           bool                   `protobuf:"varint,2,opt,name=all,proto3" json:"all,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StopStreamRequest) Reset() {
+	*x = StopStreamRequest{}
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[40]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StopStreamRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StopStreamRequest) ProtoMessage() {}
+
+func (x *StopStreamRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[40]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StopStreamRequest.ProtoReflect.Descriptor instead.
+func (*StopStreamRequest) Descriptor() ([]byte, []int) {
+	return file_graphferry_v1_transfer_proto_rawDescGZIP(), []int{40}
+}
+
+func (x *StopStreamRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *StopStreamRequest) GetAll() bool {
+	if x != nil {
+		return x.All
+	}
+	return false
+}
+
+type DropStreamRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DropStreamRequest) Reset() {
+	*x = DropStreamRequest{}
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[41]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DropStreamRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DropStreamRequest) ProtoMessage() {}
+
+func (x *DropStreamRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[41]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DropStreamRequest.ProtoReflect.Descriptor instead.
+func (*DropStreamRequest) Descriptor() ([]byte, []int) {
+	return file_graphferry_v1_transfer_proto_rawDescGZIP(), []int{41}
+}
+
+func (x *DropStreamRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type DropStreamResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DropStreamResponse) Reset() {
+	*x = DropStreamResponse{}
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[42]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DropStreamResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DropStreamResponse) ProtoMessage() {}
+
+func (x *DropStreamResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[42]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DropStreamResponse.ProtoReflect.Descriptor instead.
+func (*DropStreamResponse) Descriptor() ([]byte, []int) {
+	return file_graphferry_v1_transfer_proto_rawDescGZIP(), []int{42}
+}
+
+type ShowStreamsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ShowStreamsRequest) Reset() {
+	*x = ShowStreamsRequest{}
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[43]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ShowStreamsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ShowStreamsRequest) ProtoMessage() {}
+
+func (x *ShowStreamsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[43]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ShowStreamsRequest.ProtoReflect.Descriptor instead.
+func (*ShowStreamsRequest) Descriptor() ([]byte, []int) {
+	return file_graphferry_v1_transfer_proto_rawDescGZIP(), []int{43}
+}
+
+func (x *ShowStreamsRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type StreamsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Streams       []*Stream              `protobuf:"bytes,1,rep,name=streams,proto3" json:"streams,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StreamsResponse) Reset() {
+	*x = StreamsResponse{}
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[44]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StreamsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StreamsResponse) ProtoMessage() {}
+
+func (x *StreamsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[44]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StreamsResponse.ProtoReflect.Descriptor instead.
+func (*StreamsResponse) Descriptor() ([]byte, []int) {
+	return file_graphferry_v1_transfer_proto_rawDescGZIP(), []int{44}
+}
+
+func (x *StreamsResponse) GetStreams() []*Stream {
+	if x != nil {
+		return x.Streams
+	}
+	return nil
+}
+
+type Stream struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// stopped, starting, running, waiting (for an outage to end) or failed.
+	State     string `protobuf:"bytes,2,opt,name=state,proto3" json:"state,omitempty"`
+	Source    string `protobuf:"bytes,3,opt,name=source,proto3" json:"source,omitempty"`
+	Model     string `protobuf:"bytes,4,opt,name=model,proto3" json:"model,omitempty"`
+	Namespace string `protobuf:"bytes,5,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	Group     string `protobuf:"bytes,6,opt,name=group,proto3" json:"group,omitempty"`
+	// The offsets that are not yet in the store. It is not set if there is no telling.
+	Lag *int64 `protobuf:"varint,7,opt,name=lag,proto3,oneof" json:"lag,omitempty"`
+	// Messages a second, of late.
+	Rate float64 `protobuf:"fixed64,8,opt,name=rate,proto3" json:"rate,omitempty"`
+	// Those read since the stream was created, and those of them that were set aside.
+	Messages int64 `protobuf:"varint,9,opt,name=messages,proto3" json:"messages,omitempty"`
+	Rejected int64 `protobuf:"varint,10,opt,name=rejected,proto3" json:"rejected,omitempty"`
+	// The topic, or the file on the server, that they went to.
+	DeadLetters   string   `protobuf:"bytes,11,opt,name=dead_letters,json=deadLetters,proto3" json:"dead_letters,omitempty"`
+	LastReject    string   `protobuf:"bytes,12,opt,name=last_reject,json=lastReject,proto3" json:"last_reject,omitempty"`
+	LastError     string   `protobuf:"bytes,13,opt,name=last_error,json=lastError,proto3" json:"last_error,omitempty"`
+	Notes         []string `protobuf:"bytes,14,rep,name=notes,proto3" json:"notes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Stream) Reset() {
+	*x = Stream{}
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[45]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Stream) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Stream) ProtoMessage() {}
+
+func (x *Stream) ProtoReflect() protoreflect.Message {
+	mi := &file_graphferry_v1_transfer_proto_msgTypes[45]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Stream.ProtoReflect.Descriptor instead.
+func (*Stream) Descriptor() ([]byte, []int) {
+	return file_graphferry_v1_transfer_proto_rawDescGZIP(), []int{45}
+}
+
+func (x *Stream) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Stream) GetState() string {
+	if x != nil {
+		return x.State
+	}
+	return ""
+}
+
+func (x *Stream) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *Stream) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *Stream) GetNamespace() string {
+	if x != nil {
+		return x.Namespace
+	}
+	return ""
+}
+
+func (x *Stream) GetGroup() string {
+	if x != nil {
+		return x.Group
+	}
+	return ""
+}
+
+func (x *Stream) GetLag() int64 {
+	if x != nil && x.Lag != nil {
+		return *x.Lag
+	}
+	return 0
+}
+
+func (x *Stream) GetRate() float64 {
+	if x != nil {
+		return x.Rate
+	}
+	return 0
+}
+
+func (x *Stream) GetMessages() int64 {
+	if x != nil {
+		return x.Messages
+	}
+	return 0
+}
+
+func (x *Stream) GetRejected() int64 {
+	if x != nil {
+		return x.Rejected
+	}
+	return 0
+}
+
+func (x *Stream) GetDeadLetters() string {
+	if x != nil {
+		return x.DeadLetters
+	}
+	return ""
+}
+
+func (x *Stream) GetLastReject() string {
+	if x != nil {
+		return x.LastReject
+	}
+	return ""
+}
+
+func (x *Stream) GetLastError() string {
+	if x != nil {
+		return x.LastError
+	}
+	return ""
+}
+
+func (x *Stream) GetNotes() []string {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
 var File_graphferry_v1_transfer_proto protoreflect.FileDescriptor
 
 const file_graphferry_v1_transfer_proto_rawDesc = "" +
@@ -2852,11 +3665,85 @@ const file_graphferry_v1_transfer_proto_rawDesc = "" +
 	"\x10CancelJobRequest\x12\x15\n" +
 	"\x06job_id\x18\x01 \x01(\x04R\x05jobId\"9\n" +
 	"\x11CancelJobResponse\x12$\n" +
-	"\x03job\x18\x01 \x01(\v2\x12.graphferry.v1.JobR\x03job*H\n" +
+	"\x03job\x18\x01 \x01(\v2\x12.graphferry.v1.JobR\x03job\"\xb4\x03\n" +
+	"\x10StreamDefinition\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
+	"\x06source\x18\x02 \x01(\tR\x06source\x12\x14\n" +
+	"\x05model\x18\x03 \x01(\tR\x05model\x12\x1d\n" +
+	"\n" +
+	"model_text\x18\x04 \x01(\tR\tmodelText\x12\x1c\n" +
+	"\tnamespace\x18\x05 \x01(\tR\tnamespace\x12\x14\n" +
+	"\x05start\x18\x06 \x01(\tR\x05start\x12\x14\n" +
+	"\x05group\x18\a \x01(\tR\x05group\x12*\n" +
+	"\x11dead_letter_topic\x18\b \x01(\tR\x0fdeadLetterTopic\x12$\n" +
+	"\vmax_rejects\x18\t \x01(\x03H\x00R\n" +
+	"maxRejects\x88\x01\x01\x12\x1d\n" +
+	"\n" +
+	"batch_size\x18\n" +
+	" \x01(\x03R\tbatchSize\x12\x1f\n" +
+	"\vbatch_bytes\x18\v \x01(\x03R\n" +
+	"batchBytes\x128\n" +
+	"\n" +
+	"batch_wait\x18\f \x01(\v2\x19.google.protobuf.DurationR\tbatchWait\x12\x19\n" +
+	"\bmax_rate\x18\r \x01(\x03R\amaxRateB\x0e\n" +
+	"\f_max_rejects\"p\n" +
+	"\x13CreateStreamRequest\x12?\n" +
+	"\n" +
+	"definition\x18\x01 \x01(\v2\x1f.graphferry.v1.StreamDefinitionR\n" +
+	"definition\x12\x18\n" +
+	"\areplace\x18\x02 \x01(\bR\areplace\"o\n" +
+	"\x14PreviewStreamRequest\x12?\n" +
+	"\n" +
+	"definition\x18\x01 \x01(\v2\x1f.graphferry.v1.StreamDefinitionR\n" +
+	"definition\x12\x16\n" +
+	"\x06sample\x18\x02 \x01(\x03R\x06sample\"\x9b\x01\n" +
+	"\x15PreviewStreamResponse\x12\x16\n" +
+	"\x06stream\x18\x01 \x01(\tR\x06stream\x12'\n" +
+	"\x04plan\x18\x02 \x01(\v2\x13.graphferry.v1.PlanR\x04plan\x12\x10\n" +
+	"\x03lag\x18\x03 \x01(\x03R\x03lag\x12/\n" +
+	"\bmessages\x18\x04 \x03(\v2\x13.graphferry.v1.FateR\bmessages\"L\n" +
+	"\x04Fate\x12\x16\n" +
+	"\x06origin\x18\x01 \x01(\tR\x06origin\x12\x14\n" +
+	"\x05makes\x18\x02 \x03(\tR\x05makes\x12\x16\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\"Y\n" +
+	"\x12StartStreamRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
+	"\x03all\x18\x02 \x01(\bR\x03all\x12\x1d\n" +
+	"\n" +
+	"accept_gap\x18\x03 \x01(\bR\tacceptGap\"9\n" +
+	"\x11StopStreamRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
+	"\x03all\x18\x02 \x01(\bR\x03all\"'\n" +
+	"\x11DropStreamRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"\x14\n" +
+	"\x12DropStreamResponse\"(\n" +
+	"\x12ShowStreamsRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"B\n" +
+	"\x0fStreamsResponse\x12/\n" +
+	"\astreams\x18\x01 \x03(\v2\x15.graphferry.v1.StreamR\astreams\"\xf8\x02\n" +
+	"\x06Stream\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05state\x18\x02 \x01(\tR\x05state\x12\x16\n" +
+	"\x06source\x18\x03 \x01(\tR\x06source\x12\x14\n" +
+	"\x05model\x18\x04 \x01(\tR\x05model\x12\x1c\n" +
+	"\tnamespace\x18\x05 \x01(\tR\tnamespace\x12\x14\n" +
+	"\x05group\x18\x06 \x01(\tR\x05group\x12\x15\n" +
+	"\x03lag\x18\a \x01(\x03H\x00R\x03lag\x88\x01\x01\x12\x12\n" +
+	"\x04rate\x18\b \x01(\x01R\x04rate\x12\x1a\n" +
+	"\bmessages\x18\t \x01(\x03R\bmessages\x12\x1a\n" +
+	"\brejected\x18\n" +
+	" \x01(\x03R\brejected\x12!\n" +
+	"\fdead_letters\x18\v \x01(\tR\vdeadLetters\x12\x1f\n" +
+	"\vlast_reject\x18\f \x01(\tR\n" +
+	"lastReject\x12\x1d\n" +
+	"\n" +
+	"last_error\x18\r \x01(\tR\tlastError\x12\x14\n" +
+	"\x05notes\x18\x0e \x03(\tR\x05notesB\x06\n" +
+	"\x04_lag*H\n" +
 	"\x05Phase\x12\x15\n" +
 	"\x11PHASE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0ePHASE_CHECKING\x10\x01\x12\x14\n" +
-	"\x10PHASE_COMMITTING\x10\x022\xc5\x05\n" +
+	"\x10PHASE_COMMITTING\x10\x022\xbc\t\n" +
 	"\x0fTransferService\x12Z\n" +
 	"\rListEndpoints\x12#.graphferry.v1.ListEndpointsRequest\x1a$.graphferry.v1.ListEndpointsResponse\x12H\n" +
 	"\aInspect\x12\x1d.graphferry.v1.InspectRequest\x1a\x1e.graphferry.v1.InspectResponse\x12C\n" +
@@ -2866,7 +3753,15 @@ const file_graphferry_v1_transfer_proto_rawDesc = "" +
 	"\x05Query\x12\x1b.graphferry.v1.QueryRequest\x1a\x1c.graphferry.v1.QueryResponse0\x01\x12N\n" +
 	"\tTranslate\x12\x1f.graphferry.v1.TranslateRequest\x1a .graphferry.v1.TranslateResponse\x12K\n" +
 	"\bListJobs\x12\x1e.graphferry.v1.ListJobsRequest\x1a\x1f.graphferry.v1.ListJobsResponse\x12N\n" +
-	"\tCancelJob\x12\x1f.graphferry.v1.CancelJobRequest\x1a .graphferry.v1.CancelJobResponseB3Z1github.com/graphferry/graphferry/proto/transferpbb\x06proto3"
+	"\tCancelJob\x12\x1f.graphferry.v1.CancelJobRequest\x1a .graphferry.v1.CancelJobResponse\x12R\n" +
+	"\fCreateStream\x12\".graphferry.v1.CreateStreamRequest\x1a\x1e.graphferry.v1.StreamsResponse\x12Z\n" +
+	"\rPreviewStream\x12#.graphferry.v1.PreviewStreamRequest\x1a$.graphferry.v1.PreviewStreamResponse\x12P\n" +
+	"\vStartStream\x12!.graphferry.v1.StartStreamRequest\x1a\x1e.graphferry.v1.StreamsResponse\x12N\n" +
+	"\n" +
+	"StopStream\x12 .graphferry.v1.StopStreamRequest\x1a\x1e.graphferry.v1.StreamsResponse\x12Q\n" +
+	"\n" +
+	"DropStream\x12 .graphferry.v1.DropStreamRequest\x1a!.graphferry.v1.DropStreamResponse\x12P\n" +
+	"\vShowStreams\x12!.graphferry.v1.ShowStreamsRequest\x1a\x1e.graphferry.v1.StreamsResponseB3Z1github.com/graphferry/graphferry/proto/transferpbb\x06proto3"
 
 var (
 	file_graphferry_v1_transfer_proto_rawDescOnce sync.Once
@@ -2881,7 +3776,7 @@ func file_graphferry_v1_transfer_proto_rawDescGZIP() []byte {
 }
 
 var file_graphferry_v1_transfer_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_graphferry_v1_transfer_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
+var file_graphferry_v1_transfer_proto_msgTypes = make([]protoimpl.MessageInfo, 54)
 var file_graphferry_v1_transfer_proto_goTypes = []any{
 	(Phase)(0),                    // 0: graphferry.v1.Phase
 	(*ListEndpointsRequest)(nil),  // 1: graphferry.v1.ListEndpointsRequest
@@ -2918,28 +3813,40 @@ var file_graphferry_v1_transfer_proto_goTypes = []any{
 	(*ListJobsResponse)(nil),      // 32: graphferry.v1.ListJobsResponse
 	(*CancelJobRequest)(nil),      // 33: graphferry.v1.CancelJobRequest
 	(*CancelJobResponse)(nil),     // 34: graphferry.v1.CancelJobResponse
-	nil,                           // 35: graphferry.v1.Selection.WhereEntry
-	nil,                           // 36: graphferry.v1.Selection.KeysEntry
-	nil,                           // 37: graphferry.v1.Selection.RenameEntry
-	nil,                           // 38: graphferry.v1.Selection.RenameColumnEntry
-	nil,                           // 39: graphferry.v1.Selection.AsVerticesEntry
-	nil,                           // 40: graphferry.v1.Selection.AsEdgesEntry
-	nil,                           // 41: graphferry.v1.Selection.MapColumnsEntry
-	nil,                           // 42: graphferry.v1.Mapping.ColumnsEntry
-	(*durationpb.Duration)(nil),   // 43: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 44: google.protobuf.Timestamp
+	(*StreamDefinition)(nil),      // 35: graphferry.v1.StreamDefinition
+	(*CreateStreamRequest)(nil),   // 36: graphferry.v1.CreateStreamRequest
+	(*PreviewStreamRequest)(nil),  // 37: graphferry.v1.PreviewStreamRequest
+	(*PreviewStreamResponse)(nil), // 38: graphferry.v1.PreviewStreamResponse
+	(*Fate)(nil),                  // 39: graphferry.v1.Fate
+	(*StartStreamRequest)(nil),    // 40: graphferry.v1.StartStreamRequest
+	(*StopStreamRequest)(nil),     // 41: graphferry.v1.StopStreamRequest
+	(*DropStreamRequest)(nil),     // 42: graphferry.v1.DropStreamRequest
+	(*DropStreamResponse)(nil),    // 43: graphferry.v1.DropStreamResponse
+	(*ShowStreamsRequest)(nil),    // 44: graphferry.v1.ShowStreamsRequest
+	(*StreamsResponse)(nil),       // 45: graphferry.v1.StreamsResponse
+	(*Stream)(nil),                // 46: graphferry.v1.Stream
+	nil,                           // 47: graphferry.v1.Selection.WhereEntry
+	nil,                           // 48: graphferry.v1.Selection.KeysEntry
+	nil,                           // 49: graphferry.v1.Selection.RenameEntry
+	nil,                           // 50: graphferry.v1.Selection.RenameColumnEntry
+	nil,                           // 51: graphferry.v1.Selection.AsVerticesEntry
+	nil,                           // 52: graphferry.v1.Selection.AsEdgesEntry
+	nil,                           // 53: graphferry.v1.Selection.MapColumnsEntry
+	nil,                           // 54: graphferry.v1.Mapping.ColumnsEntry
+	(*durationpb.Duration)(nil),   // 55: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 56: google.protobuf.Timestamp
 }
 var file_graphferry_v1_transfer_proto_depIdxs = []int32{
-	35, // 0: graphferry.v1.Selection.where:type_name -> graphferry.v1.Selection.WhereEntry
+	47, // 0: graphferry.v1.Selection.where:type_name -> graphferry.v1.Selection.WhereEntry
 	7,  // 1: graphferry.v1.Selection.query:type_name -> graphferry.v1.Statement
-	36, // 2: graphferry.v1.Selection.keys:type_name -> graphferry.v1.Selection.KeysEntry
-	37, // 3: graphferry.v1.Selection.rename:type_name -> graphferry.v1.Selection.RenameEntry
-	38, // 4: graphferry.v1.Selection.rename_column:type_name -> graphferry.v1.Selection.RenameColumnEntry
-	39, // 5: graphferry.v1.Selection.as_vertices:type_name -> graphferry.v1.Selection.AsVerticesEntry
-	40, // 6: graphferry.v1.Selection.as_edges:type_name -> graphferry.v1.Selection.AsEdgesEntry
-	41, // 7: graphferry.v1.Selection.map_columns:type_name -> graphferry.v1.Selection.MapColumnsEntry
+	48, // 2: graphferry.v1.Selection.keys:type_name -> graphferry.v1.Selection.KeysEntry
+	49, // 3: graphferry.v1.Selection.rename:type_name -> graphferry.v1.Selection.RenameEntry
+	50, // 4: graphferry.v1.Selection.rename_column:type_name -> graphferry.v1.Selection.RenameColumnEntry
+	51, // 5: graphferry.v1.Selection.as_vertices:type_name -> graphferry.v1.Selection.AsVerticesEntry
+	52, // 6: graphferry.v1.Selection.as_edges:type_name -> graphferry.v1.Selection.AsEdgesEntry
+	53, // 7: graphferry.v1.Selection.map_columns:type_name -> graphferry.v1.Selection.MapColumnsEntry
 	15, // 8: graphferry.v1.Ends.ends:type_name -> graphferry.v1.End
-	42, // 9: graphferry.v1.Mapping.columns:type_name -> graphferry.v1.Mapping.ColumnsEntry
+	54, // 9: graphferry.v1.Mapping.columns:type_name -> graphferry.v1.Mapping.ColumnsEntry
 	9,  // 10: graphferry.v1.Options.indexes:type_name -> graphferry.v1.Index
 	3,  // 11: graphferry.v1.InspectRequest.selection:type_name -> graphferry.v1.Selection
 	12, // 12: graphferry.v1.InspectResponse.frames:type_name -> graphferry.v1.Frame
@@ -2958,7 +3865,7 @@ var file_graphferry_v1_transfer_proto_depIdxs = []int32{
 	21, // 25: graphferry.v1.TransferEvent.delivered:type_name -> graphferry.v1.Rows
 	22, // 26: graphferry.v1.TransferEvent.retrying:type_name -> graphferry.v1.Retrying
 	23, // 27: graphferry.v1.TransferEvent.report:type_name -> graphferry.v1.Report
-	43, // 28: graphferry.v1.Retrying.pause:type_name -> google.protobuf.Duration
+	55, // 28: graphferry.v1.Retrying.pause:type_name -> google.protobuf.Duration
 	24, // 29: graphferry.v1.Report.frames:type_name -> graphferry.v1.FrameReport
 	18, // 30: graphferry.v1.Report.losses:type_name -> graphferry.v1.Loss
 	15, // 31: graphferry.v1.UploadRequest.source:type_name -> graphferry.v1.End
@@ -2966,37 +3873,55 @@ var file_graphferry_v1_transfer_proto_depIdxs = []int32{
 	8,  // 33: graphferry.v1.UploadRequest.options:type_name -> graphferry.v1.Options
 	7,  // 34: graphferry.v1.QueryRequest.query:type_name -> graphferry.v1.Statement
 	3,  // 35: graphferry.v1.TranslateRequest.selection:type_name -> graphferry.v1.Selection
-	44, // 36: graphferry.v1.Job.submitted:type_name -> google.protobuf.Timestamp
-	44, // 37: graphferry.v1.Job.ended:type_name -> google.protobuf.Timestamp
+	56, // 36: graphferry.v1.Job.submitted:type_name -> google.protobuf.Timestamp
+	56, // 37: graphferry.v1.Job.ended:type_name -> google.protobuf.Timestamp
 	30, // 38: graphferry.v1.ListJobsResponse.jobs:type_name -> graphferry.v1.Job
 	30, // 39: graphferry.v1.CancelJobResponse.job:type_name -> graphferry.v1.Job
-	6,  // 40: graphferry.v1.Selection.KeysEntry.value:type_name -> graphferry.v1.Names
-	6,  // 41: graphferry.v1.Selection.AsVerticesEntry.value:type_name -> graphferry.v1.Names
-	4,  // 42: graphferry.v1.Selection.AsEdgesEntry.value:type_name -> graphferry.v1.Ends
-	5,  // 43: graphferry.v1.Selection.MapColumnsEntry.value:type_name -> graphferry.v1.Mapping
-	1,  // 44: graphferry.v1.TransferService.ListEndpoints:input_type -> graphferry.v1.ListEndpointsRequest
-	10, // 45: graphferry.v1.TransferService.Inspect:input_type -> graphferry.v1.InspectRequest
-	16, // 46: graphferry.v1.TransferService.Plan:input_type -> graphferry.v1.TransferRequest
-	16, // 47: graphferry.v1.TransferService.Transfer:input_type -> graphferry.v1.TransferRequest
-	25, // 48: graphferry.v1.TransferService.Upload:input_type -> graphferry.v1.UploadRequest
-	26, // 49: graphferry.v1.TransferService.Query:input_type -> graphferry.v1.QueryRequest
-	28, // 50: graphferry.v1.TransferService.Translate:input_type -> graphferry.v1.TranslateRequest
-	31, // 51: graphferry.v1.TransferService.ListJobs:input_type -> graphferry.v1.ListJobsRequest
-	33, // 52: graphferry.v1.TransferService.CancelJob:input_type -> graphferry.v1.CancelJobRequest
-	2,  // 53: graphferry.v1.TransferService.ListEndpoints:output_type -> graphferry.v1.ListEndpointsResponse
-	11, // 54: graphferry.v1.TransferService.Inspect:output_type -> graphferry.v1.InspectResponse
-	19, // 55: graphferry.v1.TransferService.Plan:output_type -> graphferry.v1.PlanResponse
-	20, // 56: graphferry.v1.TransferService.Transfer:output_type -> graphferry.v1.TransferEvent
-	20, // 57: graphferry.v1.TransferService.Upload:output_type -> graphferry.v1.TransferEvent
-	27, // 58: graphferry.v1.TransferService.Query:output_type -> graphferry.v1.QueryResponse
-	29, // 59: graphferry.v1.TransferService.Translate:output_type -> graphferry.v1.TranslateResponse
-	32, // 60: graphferry.v1.TransferService.ListJobs:output_type -> graphferry.v1.ListJobsResponse
-	34, // 61: graphferry.v1.TransferService.CancelJob:output_type -> graphferry.v1.CancelJobResponse
-	53, // [53:62] is the sub-list for method output_type
-	44, // [44:53] is the sub-list for method input_type
-	44, // [44:44] is the sub-list for extension type_name
-	44, // [44:44] is the sub-list for extension extendee
-	0,  // [0:44] is the sub-list for field type_name
+	55, // 40: graphferry.v1.StreamDefinition.batch_wait:type_name -> google.protobuf.Duration
+	35, // 41: graphferry.v1.CreateStreamRequest.definition:type_name -> graphferry.v1.StreamDefinition
+	35, // 42: graphferry.v1.PreviewStreamRequest.definition:type_name -> graphferry.v1.StreamDefinition
+	17, // 43: graphferry.v1.PreviewStreamResponse.plan:type_name -> graphferry.v1.Plan
+	39, // 44: graphferry.v1.PreviewStreamResponse.messages:type_name -> graphferry.v1.Fate
+	46, // 45: graphferry.v1.StreamsResponse.streams:type_name -> graphferry.v1.Stream
+	6,  // 46: graphferry.v1.Selection.KeysEntry.value:type_name -> graphferry.v1.Names
+	6,  // 47: graphferry.v1.Selection.AsVerticesEntry.value:type_name -> graphferry.v1.Names
+	4,  // 48: graphferry.v1.Selection.AsEdgesEntry.value:type_name -> graphferry.v1.Ends
+	5,  // 49: graphferry.v1.Selection.MapColumnsEntry.value:type_name -> graphferry.v1.Mapping
+	1,  // 50: graphferry.v1.TransferService.ListEndpoints:input_type -> graphferry.v1.ListEndpointsRequest
+	10, // 51: graphferry.v1.TransferService.Inspect:input_type -> graphferry.v1.InspectRequest
+	16, // 52: graphferry.v1.TransferService.Plan:input_type -> graphferry.v1.TransferRequest
+	16, // 53: graphferry.v1.TransferService.Transfer:input_type -> graphferry.v1.TransferRequest
+	25, // 54: graphferry.v1.TransferService.Upload:input_type -> graphferry.v1.UploadRequest
+	26, // 55: graphferry.v1.TransferService.Query:input_type -> graphferry.v1.QueryRequest
+	28, // 56: graphferry.v1.TransferService.Translate:input_type -> graphferry.v1.TranslateRequest
+	31, // 57: graphferry.v1.TransferService.ListJobs:input_type -> graphferry.v1.ListJobsRequest
+	33, // 58: graphferry.v1.TransferService.CancelJob:input_type -> graphferry.v1.CancelJobRequest
+	36, // 59: graphferry.v1.TransferService.CreateStream:input_type -> graphferry.v1.CreateStreamRequest
+	37, // 60: graphferry.v1.TransferService.PreviewStream:input_type -> graphferry.v1.PreviewStreamRequest
+	40, // 61: graphferry.v1.TransferService.StartStream:input_type -> graphferry.v1.StartStreamRequest
+	41, // 62: graphferry.v1.TransferService.StopStream:input_type -> graphferry.v1.StopStreamRequest
+	42, // 63: graphferry.v1.TransferService.DropStream:input_type -> graphferry.v1.DropStreamRequest
+	44, // 64: graphferry.v1.TransferService.ShowStreams:input_type -> graphferry.v1.ShowStreamsRequest
+	2,  // 65: graphferry.v1.TransferService.ListEndpoints:output_type -> graphferry.v1.ListEndpointsResponse
+	11, // 66: graphferry.v1.TransferService.Inspect:output_type -> graphferry.v1.InspectResponse
+	19, // 67: graphferry.v1.TransferService.Plan:output_type -> graphferry.v1.PlanResponse
+	20, // 68: graphferry.v1.TransferService.Transfer:output_type -> graphferry.v1.TransferEvent
+	20, // 69: graphferry.v1.TransferService.Upload:output_type -> graphferry.v1.TransferEvent
+	27, // 70: graphferry.v1.TransferService.Query:output_type -> graphferry.v1.QueryResponse
+	29, // 71: graphferry.v1.TransferService.Translate:output_type -> graphferry.v1.TranslateResponse
+	32, // 72: graphferry.v1.TransferService.ListJobs:output_type -> graphferry.v1.ListJobsResponse
+	34, // 73: graphferry.v1.TransferService.CancelJob:output_type -> graphferry.v1.CancelJobResponse
+	45, // 74: graphferry.v1.TransferService.CreateStream:output_type -> graphferry.v1.StreamsResponse
+	38, // 75: graphferry.v1.TransferService.PreviewStream:output_type -> graphferry.v1.PreviewStreamResponse
+	45, // 76: graphferry.v1.TransferService.StartStream:output_type -> graphferry.v1.StreamsResponse
+	45, // 77: graphferry.v1.TransferService.StopStream:output_type -> graphferry.v1.StreamsResponse
+	43, // 78: graphferry.v1.TransferService.DropStream:output_type -> graphferry.v1.DropStreamResponse
+	45, // 79: graphferry.v1.TransferService.ShowStreams:output_type -> graphferry.v1.StreamsResponse
+	65, // [65:80] is the sub-list for method output_type
+	50, // [50:65] is the sub-list for method input_type
+	50, // [50:50] is the sub-list for extension type_name
+	50, // [50:50] is the sub-list for extension extendee
+	0,  // [0:50] is the sub-list for field type_name
 }
 
 func init() { file_graphferry_v1_transfer_proto_init() }
@@ -3015,13 +3940,15 @@ func file_graphferry_v1_transfer_proto_init() {
 		(*TransferEvent_Reject)(nil),
 		(*TransferEvent_Report)(nil),
 	}
+	file_graphferry_v1_transfer_proto_msgTypes[34].OneofWrappers = []any{}
+	file_graphferry_v1_transfer_proto_msgTypes[45].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_graphferry_v1_transfer_proto_rawDesc), len(file_graphferry_v1_transfer_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   42,
+			NumMessages:   54,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

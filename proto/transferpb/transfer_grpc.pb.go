@@ -28,6 +28,12 @@ const (
 	TransferService_Translate_FullMethodName     = "/graphferry.v1.TransferService/Translate"
 	TransferService_ListJobs_FullMethodName      = "/graphferry.v1.TransferService/ListJobs"
 	TransferService_CancelJob_FullMethodName     = "/graphferry.v1.TransferService/CancelJob"
+	TransferService_CreateStream_FullMethodName  = "/graphferry.v1.TransferService/CreateStream"
+	TransferService_PreviewStream_FullMethodName = "/graphferry.v1.TransferService/PreviewStream"
+	TransferService_StartStream_FullMethodName   = "/graphferry.v1.TransferService/StartStream"
+	TransferService_StopStream_FullMethodName    = "/graphferry.v1.TransferService/StopStream"
+	TransferService_DropStream_FullMethodName    = "/graphferry.v1.TransferService/DropStream"
+	TransferService_ShowStreams_FullMethodName   = "/graphferry.v1.TransferService/ShowStreams"
 )
 
 // TransferServiceClient is the client API for TransferService service.
@@ -58,6 +64,18 @@ type TransferServiceClient interface {
 	ListJobs(ctx context.Context, in *ListJobsRequest, opts ...grpc.CallOption) (*ListJobsResponse, error)
 	// Cancels one of the caller's jobs, and waits for it to end.
 	CancelJob(ctx context.Context, in *CancelJobRequest, opts ...grpc.CallOption) (*CancelJobResponse, error)
+	// Defines a stream from Kafka into the store. It is stopped, and outlives the server.
+	CreateStream(ctx context.Context, in *CreateStreamRequest, opts ...grpc.CallOption) (*StreamsResponse, error)
+	// Shows what a stream's next messages would become, and changes nothing.
+	PreviewStream(ctx context.Context, in *PreviewStreamRequest, opts ...grpc.CallOption) (*PreviewStreamResponse, error)
+	// Starts streams, now and whenever the server starts. It waits a little for them to read or to fail.
+	StartStream(ctx context.Context, in *StartStreamRequest, opts ...grpc.CallOption) (*StreamsResponse, error)
+	// Stops streams, which keep their offsets.
+	StopStream(ctx context.Context, in *StopStreamRequest, opts ...grpc.CallOption) (*StreamsResponse, error)
+	// Forgets a stream and its offsets. Its rows stay.
+	DropStream(ctx context.Context, in *DropStreamRequest, opts ...grpc.CallOption) (*DropStreamResponse, error)
+	// Says how one stream stands, or with no name all.
+	ShowStreams(ctx context.Context, in *ShowStreamsRequest, opts ...grpc.CallOption) (*StreamsResponse, error)
 }
 
 type transferServiceClient struct {
@@ -179,6 +197,66 @@ func (c *transferServiceClient) CancelJob(ctx context.Context, in *CancelJobRequ
 	return out, nil
 }
 
+func (c *transferServiceClient) CreateStream(ctx context.Context, in *CreateStreamRequest, opts ...grpc.CallOption) (*StreamsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(StreamsResponse)
+	err := c.cc.Invoke(ctx, TransferService_CreateStream_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *transferServiceClient) PreviewStream(ctx context.Context, in *PreviewStreamRequest, opts ...grpc.CallOption) (*PreviewStreamResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PreviewStreamResponse)
+	err := c.cc.Invoke(ctx, TransferService_PreviewStream_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *transferServiceClient) StartStream(ctx context.Context, in *StartStreamRequest, opts ...grpc.CallOption) (*StreamsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(StreamsResponse)
+	err := c.cc.Invoke(ctx, TransferService_StartStream_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *transferServiceClient) StopStream(ctx context.Context, in *StopStreamRequest, opts ...grpc.CallOption) (*StreamsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(StreamsResponse)
+	err := c.cc.Invoke(ctx, TransferService_StopStream_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *transferServiceClient) DropStream(ctx context.Context, in *DropStreamRequest, opts ...grpc.CallOption) (*DropStreamResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DropStreamResponse)
+	err := c.cc.Invoke(ctx, TransferService_DropStream_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *transferServiceClient) ShowStreams(ctx context.Context, in *ShowStreamsRequest, opts ...grpc.CallOption) (*StreamsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(StreamsResponse)
+	err := c.cc.Invoke(ctx, TransferService_ShowStreams_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // TransferServiceServer is the server API for TransferService service.
 // All implementations must embed UnimplementedTransferServiceServer
 // for forward compatibility.
@@ -207,6 +285,18 @@ type TransferServiceServer interface {
 	ListJobs(context.Context, *ListJobsRequest) (*ListJobsResponse, error)
 	// Cancels one of the caller's jobs, and waits for it to end.
 	CancelJob(context.Context, *CancelJobRequest) (*CancelJobResponse, error)
+	// Defines a stream from Kafka into the store. It is stopped, and outlives the server.
+	CreateStream(context.Context, *CreateStreamRequest) (*StreamsResponse, error)
+	// Shows what a stream's next messages would become, and changes nothing.
+	PreviewStream(context.Context, *PreviewStreamRequest) (*PreviewStreamResponse, error)
+	// Starts streams, now and whenever the server starts. It waits a little for them to read or to fail.
+	StartStream(context.Context, *StartStreamRequest) (*StreamsResponse, error)
+	// Stops streams, which keep their offsets.
+	StopStream(context.Context, *StopStreamRequest) (*StreamsResponse, error)
+	// Forgets a stream and its offsets. Its rows stay.
+	DropStream(context.Context, *DropStreamRequest) (*DropStreamResponse, error)
+	// Says how one stream stands, or with no name all.
+	ShowStreams(context.Context, *ShowStreamsRequest) (*StreamsResponse, error)
 	mustEmbedUnimplementedTransferServiceServer()
 }
 
@@ -243,6 +333,24 @@ func (UnimplementedTransferServiceServer) ListJobs(context.Context, *ListJobsReq
 }
 func (UnimplementedTransferServiceServer) CancelJob(context.Context, *CancelJobRequest) (*CancelJobResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method CancelJob not implemented")
+}
+func (UnimplementedTransferServiceServer) CreateStream(context.Context, *CreateStreamRequest) (*StreamsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CreateStream not implemented")
+}
+func (UnimplementedTransferServiceServer) PreviewStream(context.Context, *PreviewStreamRequest) (*PreviewStreamResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method PreviewStream not implemented")
+}
+func (UnimplementedTransferServiceServer) StartStream(context.Context, *StartStreamRequest) (*StreamsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method StartStream not implemented")
+}
+func (UnimplementedTransferServiceServer) StopStream(context.Context, *StopStreamRequest) (*StreamsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method StopStream not implemented")
+}
+func (UnimplementedTransferServiceServer) DropStream(context.Context, *DropStreamRequest) (*DropStreamResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DropStream not implemented")
+}
+func (UnimplementedTransferServiceServer) ShowStreams(context.Context, *ShowStreamsRequest) (*StreamsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ShowStreams not implemented")
 }
 func (UnimplementedTransferServiceServer) mustEmbedUnimplementedTransferServiceServer() {}
 func (UnimplementedTransferServiceServer) testEmbeddedByValue()                         {}
@@ -402,6 +510,114 @@ func _TransferService_CancelJob_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _TransferService_CreateStream_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreateStreamRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TransferServiceServer).CreateStream(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TransferService_CreateStream_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TransferServiceServer).CreateStream(ctx, req.(*CreateStreamRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TransferService_PreviewStream_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PreviewStreamRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TransferServiceServer).PreviewStream(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TransferService_PreviewStream_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TransferServiceServer).PreviewStream(ctx, req.(*PreviewStreamRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TransferService_StartStream_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(StartStreamRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TransferServiceServer).StartStream(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TransferService_StartStream_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TransferServiceServer).StartStream(ctx, req.(*StartStreamRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TransferService_StopStream_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(StopStreamRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TransferServiceServer).StopStream(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TransferService_StopStream_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TransferServiceServer).StopStream(ctx, req.(*StopStreamRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TransferService_DropStream_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DropStreamRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TransferServiceServer).DropStream(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TransferService_DropStream_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TransferServiceServer).DropStream(ctx, req.(*DropStreamRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TransferService_ShowStreams_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ShowStreamsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TransferServiceServer).ShowStreams(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TransferService_ShowStreams_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TransferServiceServer).ShowStreams(ctx, req.(*ShowStreamsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // TransferService_ServiceDesc is the grpc.ServiceDesc for TransferService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -432,6 +648,30 @@ var TransferService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "CancelJob",
 			Handler:    _TransferService_CancelJob_Handler,
+		},
+		{
+			MethodName: "CreateStream",
+			Handler:    _TransferService_CreateStream_Handler,
+		},
+		{
+			MethodName: "PreviewStream",
+			Handler:    _TransferService_PreviewStream_Handler,
+		},
+		{
+			MethodName: "StartStream",
+			Handler:    _TransferService_StartStream_Handler,
+		},
+		{
+			MethodName: "StopStream",
+			Handler:    _TransferService_StopStream_Handler,
+		},
+		{
+			MethodName: "DropStream",
+			Handler:    _TransferService_DropStream_Handler,
+		},
+		{
+			MethodName: "ShowStreams",
+			Handler:    _TransferService_ShowStreams_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

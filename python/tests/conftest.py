@@ -1,4 +1,4 @@
-"""Real servers for the tests. Run them with `go test ./python`, which starts Neo4j and PostgreSQL."""
+"""Real servers for the tests. Run them with `go test ./python`, which starts Neo4j, PostgreSQL and Kafka."""
 
 import json
 import logging

@@ -16,6 +16,7 @@ import (
 	"github.com/graphferry/graphferry/internal/endpoint"
 	"github.com/graphferry/graphferry/internal/server/access"
 	"github.com/graphferry/graphferry/internal/server/jobs"
+	"github.com/graphferry/graphferry/internal/server/streams"
 	"github.com/graphferry/graphferry/internal/xgtwire"
 	"github.com/graphferry/graphferry/model"
 	"github.com/graphferry/graphferry/proto/transferpb"
@@ -26,11 +27,12 @@ import (
 type Service struct {
 	transferpb.UnsafeTransferServiceServer
 
-	Store *store.Store
-	Jobs  *jobs.Registry
+	Store   *store.Store
+	Jobs    *jobs.Registry
+	Streams *streams.Registry
 	// Opener has the endpoints that callers may name, in Saved.
 	Opener endpoint.Opener
-	// Models are those that they may name. They send none, since a model holds paths and SQL.
+	// Models are those that they may name. They send one only for a stream, as any other may hold paths and SQL.
 	Models map[string]*model.Model
 }
 
@@ -43,17 +45,12 @@ type opened struct {
 	close func()
 }
 
-// open opens an endpoint of the server's, or with no name gives the store. A
-// caller's text is only ever a key of Saved, and never read as a URL or a path.
+// open opens an endpoint of the server's, or with no name gives the store.
 func (s *Service) open(ctx context.Context, name string, mode endpoint.Access) (opened, error) {
 	if name == "" {
 		return opened{endpoint.Endpoint{Closer: s.Store, Kind: "the store"}, func() {}}, nil
 	}
-	if known := s.Opener.Saved.Names(); !slices.Contains(known, name) {
-		// The text is not repeated, as it may be a URL with a password.
-		return opened{}, frame.Errorf(frame.ErrNotFound, "the server has no such endpoint: it takes only the names in its configuration, %q", known)
-	}
-	e, err := s.Opener.Open(ctx, "@"+name, mode)
+	e, err := s.Opener.OpenNamed(ctx, name, mode)
 	return opened{e, func() { _ = e.Close() }}, err // what was written is committed by then
 }
 

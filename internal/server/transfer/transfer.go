@@ -68,6 +68,9 @@ func (s *Service) between(ctx context.Context, r *transferpb.TransferRequest, mo
 		return err
 	}
 	defer from.close()
+	if _, notKafka := from.Kafka(); notKafka == nil && r.GetSelection().GetModel() != "" {
+		return frame.Errorf(frame.ErrUsage, "a transfer keeps no offsets, so each would add the same edges: create a stream")
+	}
 	to, err := s.open(ctx, r.GetTarget(), mode)
 	if err != nil {
 		return err

@@ -25,6 +25,7 @@ from graphferry._errors import (
 )
 from graphferry._events import Report
 from graphferry._requests import End, Selection, TransferOptions, WriteOptions
+from graphferry._streams import StreamOptions
 
 __all__ = [
     "CancelledError",
@@ -41,6 +42,7 @@ __all__ = [
     "QueryHint",
     "Report",
     "Selection",
+    "StreamOptions",
     "TransferOptions",
     "UnavailableError",
     "UnsupportedError",

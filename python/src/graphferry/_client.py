@@ -18,6 +18,7 @@ from graphferry import _requests as requests
 from graphferry._errors import QueryHint, translated
 from graphferry._events import Report, follow
 from graphferry._requests import Names, Selection, TransferOptions, WriteOptions
+from graphferry._streams import StreamOptions, definition
 from graphferry.v1 import transfer_pb2 as pb
 from graphferry.v1.transfer_pb2_grpc import TransferServiceStub
 
@@ -215,6 +216,48 @@ class Client:
         """Cancels a job by its id, and waits for it to end."""
         reply: pb.CancelJobResponse = self._call(self._service.CancelJob, pb.CancelJobRequest(job_id=job))
         return reply.job
+
+    def create_stream(
+        self, name: str, source: str, model: File, *, replace: bool = False, **options: Unpack[StreamOptions]
+    ) -> pb.Stream:
+        """Defines a stream from a Kafka endpoint into the store. The model is a file, or "@name" on the server."""
+        request = pb.CreateStreamRequest(definition=definition(name, source, model, options), replace=replace)
+        return self._streams(self._service.CreateStream, request)[0]
+
+    def preview_stream(
+        self, name: str, source: str, model: File, *, sample: int = 3, **options: Unpack[StreamOptions]
+    ) -> pb.PreviewStreamResponse:
+        """What the next messages of each topic would become, if the stream were created."""
+        request = pb.PreviewStreamRequest(definition=definition(name, source, model, options), sample=sample)
+        preview: pb.PreviewStreamResponse = self._call(self._service.PreviewStream, request)
+        return preview
+
+    def start_stream(self, name: str, *, accept_gap: bool = False) -> pb.Stream:
+        """Starts a stream, now and whenever the server starts. Its state says whether it has failed at once."""
+        return self._streams(self._service.StartStream, pb.StartStreamRequest(name=name, accept_gap=accept_gap))[0]
+
+    def start_all_streams(self) -> list[pb.Stream]:
+        """Starts every stream."""
+        return self._streams(self._service.StartStream, pb.StartStreamRequest(all=True))
+
+    def stop_stream(self, name: str) -> pb.Stream:
+        """Stops a stream, which keeps its offsets."""
+        return self._streams(self._service.StopStream, pb.StopStreamRequest(name=name))[0]
+
+    def stop_all_streams(self) -> list[pb.Stream]:
+        """Stops every stream."""
+        return self._streams(self._service.StopStream, pb.StopStreamRequest(all=True))
+
+    def drop_stream(self, name: str) -> None:
+        """Forgets a stream and its offsets. Its rows stay."""
+        self._call(self._service.DropStream, pb.DropStreamRequest(name=name))
+
+    def streams(self, name: str | None = None) -> list[pb.Stream]:
+        """The state, lag, rate, counts and last error of one stream, or of all."""
+        return self._streams(self._service.ShowStreams, pb.ShowStreamsRequest(name=name))
+
+    def _streams(self, method: Any, request: object) -> list[pb.Stream]:
+        return list(self._call(method, request).streams)
 
 
 def _transfer_request(source: str | None, target: str | None, options: TransferOptions) -> pb.TransferRequest:

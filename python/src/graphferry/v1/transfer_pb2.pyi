@@ -511,3 +511,143 @@ class CancelJobResponse(_message.Message):
     JOB_FIELD_NUMBER: _ClassVar[int]
     job: Job
     def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ...) -> None: ...
+
+class StreamDefinition(_message.Message):
+    __slots__ = ("name", "source", "model", "model_text", "namespace", "start", "group", "dead_letter_topic", "max_rejects", "batch_size", "batch_bytes", "batch_wait", "max_rate")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    MODEL_TEXT_FIELD_NUMBER: _ClassVar[int]
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    GROUP_FIELD_NUMBER: _ClassVar[int]
+    DEAD_LETTER_TOPIC_FIELD_NUMBER: _ClassVar[int]
+    MAX_REJECTS_FIELD_NUMBER: _ClassVar[int]
+    BATCH_SIZE_FIELD_NUMBER: _ClassVar[int]
+    BATCH_BYTES_FIELD_NUMBER: _ClassVar[int]
+    BATCH_WAIT_FIELD_NUMBER: _ClassVar[int]
+    MAX_RATE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    source: str
+    model: str
+    model_text: str
+    namespace: str
+    start: str
+    group: str
+    dead_letter_topic: str
+    max_rejects: int
+    batch_size: int
+    batch_bytes: int
+    batch_wait: _duration_pb2.Duration
+    max_rate: int
+    def __init__(self, name: _Optional[str] = ..., source: _Optional[str] = ..., model: _Optional[str] = ..., model_text: _Optional[str] = ..., namespace: _Optional[str] = ..., start: _Optional[str] = ..., group: _Optional[str] = ..., dead_letter_topic: _Optional[str] = ..., max_rejects: _Optional[int] = ..., batch_size: _Optional[int] = ..., batch_bytes: _Optional[int] = ..., batch_wait: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., max_rate: _Optional[int] = ...) -> None: ...
+
+class CreateStreamRequest(_message.Message):
+    __slots__ = ("definition", "replace")
+    DEFINITION_FIELD_NUMBER: _ClassVar[int]
+    REPLACE_FIELD_NUMBER: _ClassVar[int]
+    definition: StreamDefinition
+    replace: bool
+    def __init__(self, definition: _Optional[_Union[StreamDefinition, _Mapping]] = ..., replace: _Optional[bool] = ...) -> None: ...
+
+class PreviewStreamRequest(_message.Message):
+    __slots__ = ("definition", "sample")
+    DEFINITION_FIELD_NUMBER: _ClassVar[int]
+    SAMPLE_FIELD_NUMBER: _ClassVar[int]
+    definition: StreamDefinition
+    sample: int
+    def __init__(self, definition: _Optional[_Union[StreamDefinition, _Mapping]] = ..., sample: _Optional[int] = ...) -> None: ...
+
+class PreviewStreamResponse(_message.Message):
+    __slots__ = ("stream", "plan", "lag", "messages")
+    STREAM_FIELD_NUMBER: _ClassVar[int]
+    PLAN_FIELD_NUMBER: _ClassVar[int]
+    LAG_FIELD_NUMBER: _ClassVar[int]
+    MESSAGES_FIELD_NUMBER: _ClassVar[int]
+    stream: str
+    plan: Plan
+    lag: int
+    messages: _containers.RepeatedCompositeFieldContainer[Fate]
+    def __init__(self, stream: _Optional[str] = ..., plan: _Optional[_Union[Plan, _Mapping]] = ..., lag: _Optional[int] = ..., messages: _Optional[_Iterable[_Union[Fate, _Mapping]]] = ...) -> None: ...
+
+class Fate(_message.Message):
+    __slots__ = ("origin", "makes", "reason")
+    ORIGIN_FIELD_NUMBER: _ClassVar[int]
+    MAKES_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    origin: str
+    makes: _containers.RepeatedScalarFieldContainer[str]
+    reason: str
+    def __init__(self, origin: _Optional[str] = ..., makes: _Optional[_Iterable[str]] = ..., reason: _Optional[str] = ...) -> None: ...
+
+class StartStreamRequest(_message.Message):
+    __slots__ = ("name", "all", "accept_gap")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    ALL_FIELD_NUMBER: _ClassVar[int]
+    ACCEPT_GAP_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    all: bool
+    accept_gap: bool
+    def __init__(self, name: _Optional[str] = ..., all: _Optional[bool] = ..., accept_gap: _Optional[bool] = ...) -> None: ...
+
+class StopStreamRequest(_message.Message):
+    __slots__ = ("name", "all")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    ALL_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    all: bool
+    def __init__(self, name: _Optional[str] = ..., all: _Optional[bool] = ...) -> None: ...
+
+class DropStreamRequest(_message.Message):
+    __slots__ = ("name",)
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    def __init__(self, name: _Optional[str] = ...) -> None: ...
+
+class DropStreamResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class ShowStreamsRequest(_message.Message):
+    __slots__ = ("name",)
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    def __init__(self, name: _Optional[str] = ...) -> None: ...
+
+class StreamsResponse(_message.Message):
+    __slots__ = ("streams",)
+    STREAMS_FIELD_NUMBER: _ClassVar[int]
+    streams: _containers.RepeatedCompositeFieldContainer[Stream]
+    def __init__(self, streams: _Optional[_Iterable[_Union[Stream, _Mapping]]] = ...) -> None: ...
+
+class Stream(_message.Message):
+    __slots__ = ("name", "state", "source", "model", "namespace", "group", "lag", "rate", "messages", "rejected", "dead_letters", "last_reject", "last_error", "notes")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    GROUP_FIELD_NUMBER: _ClassVar[int]
+    LAG_FIELD_NUMBER: _ClassVar[int]
+    RATE_FIELD_NUMBER: _ClassVar[int]
+    MESSAGES_FIELD_NUMBER: _ClassVar[int]
+    REJECTED_FIELD_NUMBER: _ClassVar[int]
+    DEAD_LETTERS_FIELD_NUMBER: _ClassVar[int]
+    LAST_REJECT_FIELD_NUMBER: _ClassVar[int]
+    LAST_ERROR_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    state: str
+    source: str
+    model: str
+    namespace: str
+    group: str
+    lag: int
+    rate: float
+    messages: int
+    rejected: int
+    dead_letters: str
+    last_reject: str
+    last_error: str
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, name: _Optional[str] = ..., state: _Optional[str] = ..., source: _Optional[str] = ..., model: _Optional[str] = ..., namespace: _Optional[str] = ..., group: _Optional[str] = ..., lag: _Optional[int] = ..., rate: _Optional[float] = ..., messages: _Optional[int] = ..., rejected: _Optional[int] = ..., dead_letters: _Optional[str] = ..., last_reject: _Optional[str] = ..., last_error: _Optional[str] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...

@@ -84,6 +84,36 @@ class TransferServiceStub:
                 request_serializer=graphferry_dot_v1_dot_transfer__pb2.CancelJobRequest.SerializeToString,
                 response_deserializer=graphferry_dot_v1_dot_transfer__pb2.CancelJobResponse.FromString,
                 _registered_method=True)
+        self.CreateStream = channel.unary_unary(
+                '/graphferry.v1.TransferService/CreateStream',
+                request_serializer=graphferry_dot_v1_dot_transfer__pb2.CreateStreamRequest.SerializeToString,
+                response_deserializer=graphferry_dot_v1_dot_transfer__pb2.StreamsResponse.FromString,
+                _registered_method=True)
+        self.PreviewStream = channel.unary_unary(
+                '/graphferry.v1.TransferService/PreviewStream',
+                request_serializer=graphferry_dot_v1_dot_transfer__pb2.PreviewStreamRequest.SerializeToString,
+                response_deserializer=graphferry_dot_v1_dot_transfer__pb2.PreviewStreamResponse.FromString,
+                _registered_method=True)
+        self.StartStream = channel.unary_unary(
+                '/graphferry.v1.TransferService/StartStream',
+                request_serializer=graphferry_dot_v1_dot_transfer__pb2.StartStreamRequest.SerializeToString,
+                response_deserializer=graphferry_dot_v1_dot_transfer__pb2.StreamsResponse.FromString,
+                _registered_method=True)
+        self.StopStream = channel.unary_unary(
+                '/graphferry.v1.TransferService/StopStream',
+                request_serializer=graphferry_dot_v1_dot_transfer__pb2.StopStreamRequest.SerializeToString,
+                response_deserializer=graphferry_dot_v1_dot_transfer__pb2.StreamsResponse.FromString,
+                _registered_method=True)
+        self.DropStream = channel.unary_unary(
+                '/graphferry.v1.TransferService/DropStream',
+                request_serializer=graphferry_dot_v1_dot_transfer__pb2.DropStreamRequest.SerializeToString,
+                response_deserializer=graphferry_dot_v1_dot_transfer__pb2.DropStreamResponse.FromString,
+                _registered_method=True)
+        self.ShowStreams = channel.unary_unary(
+                '/graphferry.v1.TransferService/ShowStreams',
+                request_serializer=graphferry_dot_v1_dot_transfer__pb2.ShowStreamsRequest.SerializeToString,
+                response_deserializer=graphferry_dot_v1_dot_transfer__pb2.StreamsResponse.FromString,
+                _registered_method=True)
 
 
 class TransferServiceServicer:
@@ -157,6 +187,48 @@ class TransferServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CreateStream(self, request, context):
+        """Defines a stream from Kafka into the store. It is stopped, and outlives the server.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PreviewStream(self, request, context):
+        """Shows what a stream's next messages would become, and changes nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def StartStream(self, request, context):
+        """Starts streams, now and whenever the server starts. It waits a little for them to read or to fail.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def StopStream(self, request, context):
+        """Stops streams, which keep their offsets.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DropStream(self, request, context):
+        """Forgets a stream and its offsets. Its rows stay.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ShowStreams(self, request, context):
+        """Says how one stream stands, or with no name all.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_TransferServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -204,6 +276,36 @@ def add_TransferServiceServicer_to_server(servicer, server):
                     servicer.CancelJob,
                     request_deserializer=graphferry_dot_v1_dot_transfer__pb2.CancelJobRequest.FromString,
                     response_serializer=graphferry_dot_v1_dot_transfer__pb2.CancelJobResponse.SerializeToString,
+            ),
+            'CreateStream': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateStream,
+                    request_deserializer=graphferry_dot_v1_dot_transfer__pb2.CreateStreamRequest.FromString,
+                    response_serializer=graphferry_dot_v1_dot_transfer__pb2.StreamsResponse.SerializeToString,
+            ),
+            'PreviewStream': grpc.unary_unary_rpc_method_handler(
+                    servicer.PreviewStream,
+                    request_deserializer=graphferry_dot_v1_dot_transfer__pb2.PreviewStreamRequest.FromString,
+                    response_serializer=graphferry_dot_v1_dot_transfer__pb2.PreviewStreamResponse.SerializeToString,
+            ),
+            'StartStream': grpc.unary_unary_rpc_method_handler(
+                    servicer.StartStream,
+                    request_deserializer=graphferry_dot_v1_dot_transfer__pb2.StartStreamRequest.FromString,
+                    response_serializer=graphferry_dot_v1_dot_transfer__pb2.StreamsResponse.SerializeToString,
+            ),
+            'StopStream': grpc.unary_unary_rpc_method_handler(
+                    servicer.StopStream,
+                    request_deserializer=graphferry_dot_v1_dot_transfer__pb2.StopStreamRequest.FromString,
+                    response_serializer=graphferry_dot_v1_dot_transfer__pb2.StreamsResponse.SerializeToString,
+            ),
+            'DropStream': grpc.unary_unary_rpc_method_handler(
+                    servicer.DropStream,
+                    request_deserializer=graphferry_dot_v1_dot_transfer__pb2.DropStreamRequest.FromString,
+                    response_serializer=graphferry_dot_v1_dot_transfer__pb2.DropStreamResponse.SerializeToString,
+            ),
+            'ShowStreams': grpc.unary_unary_rpc_method_handler(
+                    servicer.ShowStreams,
+                    request_deserializer=graphferry_dot_v1_dot_transfer__pb2.ShowStreamsRequest.FromString,
+                    response_serializer=graphferry_dot_v1_dot_transfer__pb2.StreamsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -454,6 +556,168 @@ class TransferService:
             '/graphferry.v1.TransferService/CancelJob',
             graphferry_dot_v1_dot_transfer__pb2.CancelJobRequest.SerializeToString,
             graphferry_dot_v1_dot_transfer__pb2.CancelJobResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateStream(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/graphferry.v1.TransferService/CreateStream',
+            graphferry_dot_v1_dot_transfer__pb2.CreateStreamRequest.SerializeToString,
+            graphferry_dot_v1_dot_transfer__pb2.StreamsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PreviewStream(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/graphferry.v1.TransferService/PreviewStream',
+            graphferry_dot_v1_dot_transfer__pb2.PreviewStreamRequest.SerializeToString,
+            graphferry_dot_v1_dot_transfer__pb2.PreviewStreamResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StartStream(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/graphferry.v1.TransferService/StartStream',
+            graphferry_dot_v1_dot_transfer__pb2.StartStreamRequest.SerializeToString,
+            graphferry_dot_v1_dot_transfer__pb2.StreamsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StopStream(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/graphferry.v1.TransferService/StopStream',
+            graphferry_dot_v1_dot_transfer__pb2.StopStreamRequest.SerializeToString,
+            graphferry_dot_v1_dot_transfer__pb2.StreamsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DropStream(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/graphferry.v1.TransferService/DropStream',
+            graphferry_dot_v1_dot_transfer__pb2.DropStreamRequest.SerializeToString,
+            graphferry_dot_v1_dot_transfer__pb2.DropStreamResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ShowStreams(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/graphferry.v1.TransferService/ShowStreams',
+            graphferry_dot_v1_dot_transfer__pb2.ShowStreamsRequest.SerializeToString,
+            graphferry_dot_v1_dot_transfer__pb2.StreamsResponse.FromString,
             options,
             channel_credentials,
             insecure,

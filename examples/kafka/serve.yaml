@@ -1,0 +1,2 @@
+endpoints:
+  kafka: kafka://localhost:9092

@@ -1,0 +1,150 @@
+package stream
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/kafkasrc"
+)
+
+// atLeastOnce feeds a target that has only loads, such as xGT. Each batch is
+// loaded, and then its offsets are committed to the group. It stores no plan.
+type atLeastOnce struct {
+	frame.Sink
+	stream *stream
+}
+
+func (atLeastOnce) Feeds(context.Context, string) ([]frame.Plan, error) { return nil, nil }
+func (atLeastOnce) DropFeed(context.Context, string, string) error      { return nil }
+
+func (a atLeastOnce) Fit(ctx context.Context, plan frame.Plan) (frame.Plan, error) {
+	plan.Live, plan.Frames = false, slices.Clone(plan.Frames)
+	for i, f := range plan.Frames {
+		if f.Kind == frame.Edge && f.Partial {
+			return plan, frame.Errorf(frame.ErrUnsupported, "%s cannot merge the edges of a stream: take \"merge\" from %s", a.Traits().Name, f.Type)
+		}
+		plan.Frames[i].Partial, plan.Frames[i].LatestBy = false, ""
+	}
+	return a.Sink.Fit(ctx, plan)
+}
+
+func (a atLeastOnce) OpenFeed(_ context.Context, plan frame.Plan) (frame.Feed, error) {
+	plan.Memo = nil
+	return loads{a, plan}, nil
+}
+
+type loads struct {
+	atLeastOnce
+	plan frame.Plan
+}
+
+func (loads) Close() error { return nil }
+
+func (l loads) Claim(ctx context.Context, parts []string) ([]frame.Cursor, error) {
+	committed, err := l.stream.cluster.Committed(ctx, l.stream.memo.Group)
+	cursors := make([]frame.Cursor, len(parts))
+	for i, part := range parts {
+		cursors[i].Part = part
+	}
+	for p, offset := range committed {
+		if at := slices.Index(parts, p.String()); at >= 0 {
+			cursors[at].Position, _ = json.Marshal(offset) // a number and text always encode
+		}
+	}
+	return cursors, err
+}
+
+// Write loads the vertices that have properties first: the target cannot change one
+// that it has, and refusing it then leaves no edge behind. Others are added if they are new.
+func (l loads) Write(ctx context.Context, next []frame.Cursor, batches []frame.Batch) ([]frame.Cursor, error) {
+	described, err := l.described(batches)
+	defer frame.Chunk{Batches: described}.Release()
+	if err != nil {
+		return nil, err
+	}
+	first, err := l.load(ctx, frame.DuplicateSkipSame, described)
+	if err != nil {
+		return nil, err
+	}
+	second, err := l.load(ctx, frame.DuplicateSkip, batches)
+	if err != nil {
+		return nil, err
+	}
+	for _, batch := range batches {
+		written := first[batch.Frame].Written + second[batch.Frame].Written
+		next[0].Counts.Add(batch.Frame, frame.Counts{Produced: batch.Rows.NumRows(), Written: written, Merged: batch.Rows.NumRows() - written})
+	}
+	offsets := kafkasrc.Offsets{}
+	for p := range l.stream.cursors {
+		if at := slices.IndexFunc(next, func(c frame.Cursor) bool { return c.Part == p.String() }); at >= 0 {
+			var offset kafkasrc.Offset
+			err, offsets[p] = errors.Join(err, json.Unmarshal(next[at].Position, &offset)), offset
+		}
+	}
+	return next, errors.Join(err, l.stream.cluster.Commit(ctx, l.stream.memo.Group, offsets))
+}
+
+func (l loads) described(batches []frame.Batch) (described []frame.Batch, err error) {
+	for _, batch := range batches {
+		if f, _ := frame.Find(l.plan.Frames, batch.Frame); f.Kind == frame.Vertex {
+			rows, err := withProperties(f, batch.Rows)
+			if err != nil {
+				return described, err
+			}
+			described = append(described, frame.Batch{Frame: f.Name, Rows: rows})
+		}
+	}
+	return described, nil
+}
+
+func withProperties(f frame.Frame, rows arrow.RecordBatch) (arrow.RecordBatch, error) {
+	builder, fields := frame.NewBuilder(memory.DefaultAllocator, f), f.Fields()
+	defer builder.Release()
+	for row := range int(rows.NumRows()) {
+		values, err := fields.Row(rows, row)
+		if err == nil && len(fields.Map(values)) > len(f.Key) {
+			err = builder.Append(values)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return builder.Batch(), nil
+}
+
+func (l loads) load(ctx context.Context, policy frame.OnDuplicate, batches []frame.Batch) (frame.Tally, error) {
+	if (frame.Chunk{Batches: batches}).Rows() == 0 {
+		return nil, nil
+	}
+	plan := l.plan
+	plan.ID, plan.OnDuplicate = rand.Text(), policy
+	load, err := l.Begin(ctx, plan, func(r frame.Reject) error {
+		return frame.Errorf(frame.ErrData, "%s refuses a row of %s, and cannot change a vertex that it has: %s", l.Traits().Name, r.Frame, r.Reason)
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer load.Close()
+	for stage := range frame.Edge.Stage() + 1 {
+		own := slices.DeleteFunc(slices.Clone(batches), func(b frame.Batch) bool { f, _ := frame.Find(plan.Frames, b.Frame); return f.Kind.Stage() != stage })
+		at, err := load.Claim(ctx, frame.Part{ID: rand.Text(), Stage: stage})
+		if err == nil {
+			_, err = load.Write(ctx, at, frame.Chunk{Batches: own, Last: true})
+		}
+		if err == nil {
+			err = load.Seal(ctx, stage)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	outcome, err := load.Commit(ctx)
+	return outcome.Counts, err
+}

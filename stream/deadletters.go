@@ -1,0 +1,95 @@
+package stream
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/graphferry/graphferry/connector"
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/kafkasrc"
+)
+
+// deadLetters is what the writer knows of bad messages.
+type deadLetters struct {
+	// sent has those that are set aside, but whose offsets are not yet stored.
+	sent map[string]bool
+	// Of the batch in hand, which may be stored in pieces: the messages that are, and the bad among them.
+	judged, condemned int
+}
+
+func (c Config) rejectLimit() int64 {
+	switch {
+	case c.MaxRejects != nil:
+		return *c.MaxRejects
+	case c.Follow || c.DeadLetterTopic != "":
+		return connector.Unlimited
+	}
+	return 0
+}
+
+// suspicious leaves tombstones out, which say nothing about the model.
+func suspicious(letters []kafkasrc.DeadLetter) []kafkasrc.DeadLetter {
+	return slices.DeleteFunc(slices.Clone(letters), kafkasrc.DeadLetter.Tombstone)
+}
+
+// checkBad stops the stream before a batch that has too many bad messages.
+func (s *stream) checkBad(m mapped) error {
+	misfits, limit := suspicious(m.bad), s.rejectLimit()
+	bad, all := s.condemned+len(misfits), s.judged+len(m.Messages)
+	if room := limit - s.done[messagesTally].Rejected; limit != connector.Unlimited && int64(len(m.bad)) > room {
+		advice, first := "set such messages aside with --max-rejects", m.bad[max(room, 0)]
+		if limit > 0 {
+			advice = fmt.Sprintf("that is more than the %d that --max-rejects allows", limit)
+		}
+		return frame.Errorf(frame.ErrData, "%s: %s; %s", first.Origin(), first.Reason, advice)
+	}
+	if s.MaxRejects == nil && len(misfits) > 0 && bad > FewBad && bad > all/2 {
+		return frame.Errorf(frame.ErrData, "%d of %d messages do not fit, which points at the model. One is %s: %s\nMend the model, or set them all aside with --max-rejects unlimited",
+			bad, all, misfits[0].Origin(), misfits[0].Reason)
+	}
+	return nil
+}
+
+// setAside comes before the write, so that no crash stores the offset of a message that is nowhere.
+func (s *stream) setAside(ctx context.Context, m mapped) error {
+	if err := s.checkBad(m); err != nil {
+		return err
+	}
+	letters := slices.DeleteFunc(slices.Clone(m.bad), func(letter kafkasrc.DeadLetter) bool { return s.sent[letter.Origin()] })
+	if len(letters) == 0 {
+		return nil
+	}
+	if s.DeadLetterTopic != "" {
+		if err := s.cluster.SendDeadLetters(ctx, s.DeadLetterTopic, letters); err != nil {
+			return err
+		}
+	} else if err := s.saveDeadLetters(m.mapping.Shape().Tables, letters); err != nil {
+		return fmt.Errorf("saving a bad message: %w", err)
+	}
+	for _, letter := range letters {
+		s.sent[letter.Origin()] = true
+	}
+	return nil
+}
+
+func (s *stream) saveDeadLetters(tables []frame.Frame, letters []kafkasrc.DeadLetter) error {
+	for _, letter := range letters {
+		table, _ := frame.Find(tables, letter.Topic)
+		if _, err := s.DeadLetters.Write(letter.Reject(table, letter.Reason).Line(nil)); err != nil {
+			return err
+		}
+	}
+	if file, ok := s.DeadLetters.(interface{ Sync() error }); ok {
+		return file.Sync()
+	}
+	return nil
+}
+
+func (s *stream) committed(m mapped) {
+	s.judged, s.condemned = s.judged+len(m.Messages), s.condemned+len(suspicious(m.bad))
+	for _, letter := range m.bad {
+		delete(s.sent, letter.Origin())
+		s.status.LastReject = letter.Origin() + ": " + letter.Reason
+	}
+}

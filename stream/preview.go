@@ -1,0 +1,164 @@
+package stream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/graphferry/graphferry/connector"
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/frame/value"
+	"github.com/graphferry/graphferry/kafkasrc"
+	"github.com/graphferry/graphferry/model"
+)
+
+// The messages of each topic that a dry run shows: by default, and at most.
+const (
+	DefaultSample = 3
+	MaxSample     = 1000
+)
+
+// Preview is what a stream would do next.
+type Preview struct {
+	Stream string     `json:"stream"`
+	Plan   frame.Plan `json:"plan"`
+	// Lag counts the offsets that are still to be read.
+	Lag      int64  `json:"lag"`
+	Messages []Fate `json:"messages"`
+}
+
+// Fate is what one message would become: vertices and edges, written as in Cypher, or a dead letter with its reason.
+type Fate struct {
+	Origin string   `json:"origin"`
+	Makes  []string `json:"makes,omitempty"`
+	Reason string   `json:"reason,omitempty"`
+}
+
+// DryRun shows what the next messages of each topic would become, and changes nothing. It
+// takes a known stream's offsets from its group, since asking the target would fence its writers off.
+func DryRun(ctx context.Context, cluster *kafkasrc.Cluster, m *model.Model, target frame.Sink, config Config, sample int) (Preview, error) {
+	s, err := newStream(cluster, m, target, config)
+	if err == nil && (sample < 1 || sample > MaxSample) {
+		err = frame.Errorf(frame.ErrUsage, "a dry run shows 1 to %d messages of each topic", MaxSample)
+	}
+	if err == nil {
+		err = s.identify(ctx)
+	}
+	if err != nil {
+		return Preview{}, err
+	}
+	preview := Preview{Stream: s.status.Name}
+	for _, topic := range m.Tables() {
+		batch, err := s.peek(ctx, topic)
+		if err != nil {
+			return Preview{}, err
+		}
+		preview.Lag += batch.Lag + int64(len(batch.Messages))
+		if _, err := s.learn(ctx, batch.Messages); err != nil {
+			return Preview{}, err
+		}
+		for _, message := range batch.Messages[:min(sample, len(batch.Messages))] {
+			fate, err := s.fateOf(ctx, message)
+			if err != nil {
+				return Preview{}, err
+			}
+			preview.Messages = append(preview.Messages, fate)
+		}
+	}
+	preview.Plan, err = s.fit(ctx, s.mapping)
+	preview.Plan.Memo, preview.Plan.Notes = nil, append(preview.Plan.Notes, s.status.Notes...)
+	return preview, err
+}
+
+func (s *stream) peek(ctx context.Context, topic string) (batch kafkasrc.Batch, err error) {
+	committed, err := s.cluster.Committed(ctx, s.memo.Group)
+	if err != nil {
+		return batch, err
+	}
+	consumer, err := s.cluster.Subscribe(ctx, kafkasrc.Subscription{Topics: []string{topic}, AcceptGap: s.AcceptGap})
+	if err != nil {
+		return batch, err
+	}
+	defer consumer.Close()
+	own, err := consumer.Partitions(ctx)
+	from := kafkasrc.Offsets{}
+	for _, p := range own {
+		if offset, known := s.memo.Start[p.String()]; known {
+			from[p] = offset
+		}
+	}
+	if s.known {
+		maps.Copy(from, committed)
+	}
+	if err == nil {
+		_, _, err = consumer.Seek(ctx, own, from)
+	}
+	for err == nil && len(batch.Messages) == 0 {
+		batch, err = consumer.Next(ctx, kafkasrc.Limits{Messages: MaxSample, Bytes: connector.DefaultBatchBytes, Wait: DefaultBatchWait})
+	}
+	if errors.Is(err, kafkasrc.ErrEnd) {
+		err = nil
+	}
+	return batch, err
+}
+
+func (s *stream) fateOf(ctx context.Context, message kafkasrc.Message) (Fate, error) {
+	fate := Fate{Origin: message.Origin()}
+	m, err := s.learnAndMap(ctx, kafkasrc.Batch{Messages: []kafkasrc.Message{message}})
+	if err != nil {
+		return fate, err
+	}
+	defer m.release()
+	frames := m.mapping.Frames()
+	if _, err := connector.Losses(s.target.Traits(), frames, s.AllowLoss, m.batches); err != nil {
+		m.bad = []kafkasrc.DeadLetter{{Reason: err.Error()}}
+	}
+	if len(m.bad) > 0 {
+		fate.Reason = m.bad[0].Reason
+		return fate, nil
+	}
+	const most = 20
+	for _, batch := range m.batches {
+		f, _ := frame.Find(frames, batch.Frame)
+		for row := range min(most, int(batch.Rows.NumRows())) {
+			values, _ := f.Fields().Row(batch.Rows, row) // only a zone can fail, and a mapping's are valid
+			fate.Makes = append(fate.Makes, pattern(f, frames, values))
+		}
+		if more := batch.Rows.NumRows() - most; more > 0 {
+			fate.Makes = append(fate.Makes, fmt.Sprintf("… and %d more in %s", more, f.Name))
+		}
+	}
+	return fate, nil
+}
+
+// pattern writes a row as in Cypher.
+func pattern(f frame.Frame, frames []frame.Frame, values []any) string {
+	var properties []string
+	for i, field := range f.Fields() {
+		if field.Role == frame.Value && values[i] != nil {
+			properties = append(properties, field.Name+": "+value.Brief(values[i]))
+		}
+	}
+	if f.Kind == frame.Vertex {
+		return "(" + tagged(f.Labels[0], properties) + ")"
+	}
+	var ends []string
+	for _, end := range f.Ends() {
+		vertices, _ := frame.Find(frames, end.Frame)
+		key := vertices.KnownBy()
+		for i, place := range f.FieldsOf(end.Columns) {
+			key[i] += ": " + value.Brief(values[place])
+		}
+		ends = append(ends, tagged(vertices.Labels[0], key))
+	}
+	return fmt.Sprintf("(%s)-[%s]->(%s)", ends[0], tagged(f.Type, properties), ends[1])
+}
+
+func tagged(tag string, properties []string) string {
+	if properties == nil {
+		return ":" + tag
+	}
+	return ":" + tag + " {" + strings.Join(properties, ", ") + "}"
+}

@@ -1,0 +1,207 @@
+package stream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/graphferry/graphferry/connector"
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/kafkasrc"
+	"github.com/graphferry/graphferry/model"
+)
+
+// longestPause is between two tries during an outage.
+const longestPause = 5 * time.Second
+
+// stream is one run. A reader maps each batch while a writer stores the one before.
+type stream struct {
+	Config
+	cluster    *kafkasrc.Cluster
+	model      *model.Model
+	target     frame.FeedSink
+	targetName string
+	// memo is the target's if the stream is known there.
+	memo     memo
+	known    bool
+	consumer *kafkasrc.Consumer
+
+	reader
+	writer
+
+	// mu guards the status's Notes, to which the reader adds too.
+	mu     sync.Mutex
+	status Status
+}
+
+// Run reads the model's topics into the target, from the offsets that the target holds. Whether
+// or not it fails, the report says what it did, and running it again loses and doubles nothing.
+func Run(ctx context.Context, cluster *kafkasrc.Cluster, m *model.Model, target frame.Sink, config Config) (Report, error) {
+	s, err := newStream(cluster, m, target, config)
+	if err != nil {
+		return Report{}, err
+	}
+	if s.DeadLetters == nil && s.DeadLetterTopic == "" && s.rejectLimit() != 0 {
+		return Report{}, frame.Errorf(frame.ErrUsage, "bad messages need somewhere to go")
+	}
+	started := time.Now()
+	err = s.run(ctx)
+	s.close(ctx)
+	if errors.Is(err, kafkasrc.ErrGap) {
+		err = fmt.Errorf("%w\nTo go on with the messages that are there, add --accept-gap", err)
+	}
+	return s.report(time.Since(started)), err
+}
+
+func newStream(cluster *kafkasrc.Cluster, m *model.Model, target frame.Sink, config Config) (*stream, error) {
+	s := &stream{Config: config, cluster: cluster, model: m, targetName: target.Traits().Name, writer: newWriter()}
+	if named, ok := target.(interface{ Name() string }); ok {
+		s.targetName = named.Name()
+	}
+	var exact bool
+	switch s.target, exact = target.(frame.FeedSink); {
+	case exact:
+	case !slices.Contains(target.Traits().Modes, frame.Append):
+		return nil, frame.Errorf(frame.ErrUnsupported, "a stream cannot add to %s", target.Traits().Name)
+	case !config.AtLeastOnce:
+		return nil, frame.Errorf(frame.ErrUnsupported, "%s cannot store offsets in the transaction of their messages, so a failure could double edges: accept that with --at-least-once", target.Traits().Name)
+	default:
+		s.target = atLeastOnce{target, s}
+	}
+	return s, config.Check(m.Tables())
+}
+
+// run starts again from the target's offsets after each outage, and each change of its share.
+func (s *stream) run(ctx context.Context) error {
+	pauses := &backoff.ExponentialBackOff{InitialInterval: connector.DefaultPause, RandomizationFactor: 0.2, Multiplier: 2, MaxInterval: longestPause}
+	retries := connector.DefaultRetries
+	if s.Retries != nil {
+		retries = *s.Retries
+	}
+	for failures := 0; ; {
+		before := s.writes
+		err := s.session(ctx)
+		if s.writes > before {
+			failures = 0
+			pauses.Reset()
+		}
+		switch {
+		case errors.Is(err, kafkasrc.ErrEnd):
+			return nil
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case errors.Is(err, kafkasrc.ErrReassigned):
+			continue
+		case !errors.Is(err, frame.ErrUnavailable):
+			return err
+		case failures >= retries && !s.Follow:
+			return fmt.Errorf("%w (gave up after %d tries)", err, failures+1)
+		}
+		failures, s.retried, s.suspect = failures+1, s.retried+1, true
+		s.status.Outage, s.status.Pause, s.status.Rate = err, pauses.NextBackOff(), 0
+		s.tell()
+		select {
+		case <-ctx.Done():
+		case <-time.After(s.status.Pause):
+		}
+	}
+}
+
+// session claims this process's partitions, and copies them until something is in the way.
+func (s *stream) session(ctx context.Context) error {
+	if s.consumer == nil {
+		if err := s.subscribe(ctx); err != nil {
+			return err
+		}
+	}
+	own, err := s.consumer.Partitions(ctx)
+	if err == nil {
+		err = s.claim(ctx, own)
+	}
+	if err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	ready := make(chan mapped)
+	var ended error
+	group.Go(func() error {
+		defer close(ready)
+		ended = s.read(ctx, ready) // which must not cancel the write of the last batch
+		return nil
+	})
+	group.Go(func() error {
+		for batch := range ready {
+			if err := s.store(ctx, batch); err != nil {
+				return err
+			}
+		}
+		return ended
+	})
+	return group.Wait()
+}
+
+func (s *stream) subscribe(ctx context.Context) error {
+	err := s.identify(ctx)
+	if err == nil && s.DeadLetterTopic != "" {
+		_, err = s.cluster.Extents(ctx, s.DeadLetterTopic)
+	}
+	if err == nil {
+		// The plan is stored at once, so that the start holds even if no message comes in this run.
+		err = s.open(ctx, s.mapping)
+	}
+	if err != nil {
+		return err
+	}
+	_, inKafka := s.target.(atLeastOnce)
+	consumer, err := s.cluster.Subscribe(ctx, kafkasrc.Subscription{
+		Topics: s.model.Tables(), Group: s.memo.Group, Shared: !inKafka && !s.target.Traits().Exclusive, Follow: s.Follow, AcceptGap: s.AcceptGap,
+	})
+	if err == nil {
+		s.consumer = consumer
+	}
+	return err
+}
+
+func (s *stream) close(ctx context.Context) {
+	if s.consumer != nil {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+		defer cancel()
+		s.mirror(ctx)
+		s.consumer.Close()
+	}
+	s.closeFeed()
+}
+
+func (s *stream) note(format string, args ...any) {
+	const most = 100
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if text := fmt.Sprintf(format, args...); !slices.Contains(s.status.Notes, text) && len(s.status.Notes) < most {
+		s.status.Notes = append(s.status.Notes, text)
+	}
+}
+
+func (s *stream) tell() {
+	s.mu.Lock()
+	status := s.status
+	s.mu.Unlock()
+	if s.Progress != nil {
+		s.Progress(status)
+	}
+}
+
+func (s *stream) report(elapsed time.Duration) Report {
+	report := Report{Stream: s.status.Name, Messages: s.done[messagesTally], Report: connector.Report{
+		Namespace: s.plan.Namespace, Mode: frame.Append, Notes: s.status.Notes, Losses: s.losses, Retries: s.retried, Seconds: elapsed.Seconds(),
+	}}
+	for _, f := range s.plan.Frames {
+		report.Frames = append(report.Frames, connector.FrameReport{Name: f.Name, Kind: f.Kind, Counts: s.done[f.Name], Notes: f.Notes})
+	}
+	return report
+}

@@ -1,0 +1,282 @@
+package stream
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/graphferry/graphferry/connector"
+	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/kafkasrc"
+	"github.com/graphferry/graphferry/model"
+)
+
+// messagesTally is where a cursor counts its messages, beside the frames.
+const messagesTally = "$messages"
+
+// writer is the state of the side that writes.
+type writer struct {
+	feed frame.Feed
+	// The feed is open for one mapping. Names has the name in the plan of each of its frames.
+	openFor *model.Mapping
+	plan    frame.Plan
+	names   map[string]string
+	// suspect says that the feed may have lost its connection.
+	suspect bool
+
+	cursors map[kafkasrc.Partition]frame.Cursor
+	stored  kafkasrc.Offsets
+	// unanswered has the cursors from before a write whose outcome is not known.
+	unanswered []frame.Cursor
+	mirrored   kafkasrc.Offsets
+
+	// Of this run:
+	done            frame.Tally
+	losses          []connector.Loss
+	writes, retried int
+	measured        measure
+	deadLetters
+}
+
+type measure struct {
+	at       time.Time
+	messages int64
+}
+
+func newWriter() writer {
+	return writer{done: frame.Tally{}, measured: measure{at: time.Now()}, deadLetters: deadLetters{sent: map[string]bool{}}}
+}
+
+func (s *stream) open(ctx context.Context, mapping *model.Mapping) error {
+	plan, err := s.fit(ctx, mapping)
+	if err != nil {
+		return err
+	}
+	feed, err := s.target.OpenFeed(ctx, plan)
+	if err != nil {
+		return err
+	}
+	s.closeFeed()
+	s.feed, s.openFor, s.plan, s.names, s.suspect = feed, mapping, plan, map[string]string{}, false
+	for i, f := range mapping.Frames() {
+		s.names[f.Name] = plan.Frames[i].Name
+	}
+	for _, text := range plan.Notes {
+		s.note("%s", text)
+	}
+	return nil
+}
+
+func (s *stream) closeFeed() {
+	if s.feed != nil {
+		_ = s.feed.Close() // all that it wrote is committed
+	}
+}
+
+// claim fences earlier writers of the partitions off, and has the consumer go on from where they stopped.
+func (s *stream) claim(ctx context.Context, own []kafkasrc.Partition) (err error) {
+	if s.suspect {
+		if err := s.open(ctx, s.mapping); err != nil {
+			return err
+		}
+	}
+	parts := make([]string, len(own))
+	for i, p := range own {
+		parts[i] = p.String()
+	}
+	var claimed []frame.Cursor
+	if len(parts) > 0 {
+		if claimed, err = s.feed.Claim(ctx, parts); err != nil {
+			return err
+		}
+	}
+	s.cursors, s.stored, s.mirrored = map[kafkasrc.Partition]frame.Cursor{}, kafkasrc.Offsets{}, nil
+	from := kafkasrc.Offsets{}
+	for i, p := range own {
+		offset, known := s.memo.Start[parts[i]]
+		if s.cursors[p] = claimed[i]; claimed[i].Position != nil {
+			known, err = true, cmp.Or(err, json.Unmarshal(claimed[i].Position, &offset))
+			s.stored[p] = offset
+		}
+		if known {
+			from[p] = offset
+		}
+	}
+	if s.settle(claimed); err != nil {
+		return err
+	}
+	at, gaps, err := s.consumer.Seek(ctx, own, from)
+	if err != nil {
+		return err
+	}
+	for _, gap := range gaps {
+		s.note("%s", gap)
+	}
+	maps.DeleteFunc(at, func(p kafkasrc.Partition, offset kafkasrc.Offset) bool {
+		stored, ok := s.stored[p]
+		return ok && stored == offset
+	})
+	return s.store(ctx, mapped{Batch: kafkasrc.Batch{Next: at, Lag: s.consumer.Lag()}, mapping: s.openFor})
+}
+
+// settle counts a write whose reply was lost, if it turns out to have been stored.
+func (s *stream) settle(claimed []frame.Cursor) {
+	for _, before := range s.unanswered {
+		if at := slices.IndexFunc(claimed, func(c frame.Cursor) bool { return c.Part == before.Part && c.Chunks == before.Chunks+1 }); at >= 0 {
+			s.count(before, claimed[at])
+		}
+	}
+	s.unanswered = nil
+}
+
+func (s *stream) count(before, after frame.Cursor) {
+	for name, now := range after.Counts {
+		then := before.Counts[name]
+		s.done.Add(name, frame.Counts{
+			Produced: now.Produced - then.Produced, Written: now.Written - then.Written, Merged: now.Merged - then.Merged,
+			Skipped: now.Skipped - then.Skipped, Rejected: now.Rejected - then.Rejected,
+		})
+	}
+}
+
+// store writes a batch, and tells how the stream stands.
+func (s *stream) store(ctx context.Context, m mapped) error {
+	s.judged, s.condemned = 0, 0
+	if err := s.write(ctx, m); err != nil {
+		return err
+	}
+	s.status.Partitions, s.status.Lag, s.status.Messages, s.status.Outage = len(s.cursors), m.Lag, frame.Counts{}, nil
+	for _, at := range s.cursors {
+		s.status.Messages = s.status.Messages.Plus(at.Counts[messagesTally])
+	}
+	if now := (measure{time.Now(), s.done[messagesTally].Produced}); now.at.Sub(s.measured.at) >= time.Second {
+		s.status.Rate, s.measured = float64(now.messages-s.measured.messages)/now.at.Sub(s.measured.at).Seconds(), now
+		s.mirror(ctx)
+	}
+	s.tell()
+	return nil
+}
+
+// mirror may fail, as nothing is ever read back from the group.
+func (s *stream) mirror(ctx context.Context) {
+	if maps.Equal(s.stored, s.mirrored) {
+		return
+	}
+	if err := s.consumer.Mirror(ctx, s.stored); err == nil {
+		s.mirrored = maps.Clone(s.stored)
+	} else if ctx.Err() == nil && !errors.Is(err, frame.ErrUnavailable) {
+		s.note("lag monitors see no offsets in the group %s: %s", s.memo.Group, err)
+	}
+}
+
+// write stores a batch and releases it. It finds the messages that the target refuses by halving.
+func (s *stream) write(ctx context.Context, m mapped) error {
+	err := s.tryWrite(ctx, m)
+	m.release()
+	refused, tooLarge := errors.As(err, new(refusal)), errors.Is(err, frame.ErrTooLarge)
+	switch {
+	case !refused && !tooLarge, len(m.batches) == 0:
+		return err
+	case len(m.Messages) == 1:
+		return s.tryWrite(ctx, mapped{Batch: m.Batch, mapping: m.mapping, bad: []kafkasrc.DeadLetter{{Message: m.Messages[0], Reason: err.Error()}}})
+	case tooLarge:
+		const least = 100 // below which it is one message that is too large, and not the batch
+		s.largest.Store(int64(max(least, len(m.Messages)/2)))
+	}
+	first, second := halve(m.Batch)
+	for _, half := range []kafkasrc.Batch{first, second} {
+		again, err := mapBatch(m.mapping, half)
+		if err == nil {
+			err = s.write(ctx, again)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// refusal says that the target cannot store some row of a batch.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+func (s *stream) tryWrite(ctx context.Context, m mapped) error {
+	if len(m.Next) == 0 {
+		return nil
+	}
+	if m.mapping != s.openFor {
+		if err := s.open(ctx, m.mapping); err != nil {
+			return err
+		}
+	}
+	batches := slices.Clone(m.batches)
+	for i, batch := range batches {
+		batches[i].Frame = s.names[batch.Frame]
+	}
+	losses, err := connector.Losses(s.target.Traits(), s.plan.Frames, s.AllowLoss, batches)
+	if err != nil {
+		return refusal{err}
+	}
+	if err := s.setAside(ctx, m); err != nil {
+		return err
+	}
+	parts := kafkasrc.Sorted(m.Next)
+	before, next := s.advance(parts, m)
+	stored, err := s.feed.Write(ctx, next, batches)
+	switch {
+	case errors.Is(err, frame.ErrData):
+		return refusal{err}
+	case errors.Is(err, frame.ErrConflict) && s.consumer.Shared:
+		return kafkasrc.ErrReassigned
+	case errors.Is(err, frame.ErrUnavailable):
+		s.unanswered = before
+		return err
+	case err != nil:
+		return err
+	}
+	for i, p := range parts {
+		s.count(before[i], stored[i])
+		s.cursors[p], s.stored[p] = stored[i], m.Next[p]
+	}
+	s.writes++
+	s.addLosses(losses)
+	s.committed(m)
+	return nil
+}
+
+// advance gives the cursors of some partitions before and after a batch.
+func (s *stream) advance(parts []kafkasrc.Partition, m mapped) (before, next []frame.Cursor) {
+	messages := map[kafkasrc.Partition]frame.Counts{}
+	for _, message := range m.Messages {
+		messages[message.In()] = messages[message.In()].Plus(frame.Counts{Produced: 1, Written: 1})
+	}
+	for _, letter := range m.bad {
+		messages[letter.In()] = messages[letter.In()].Plus(frame.Counts{Written: -1, Rejected: 1})
+	}
+	for _, p := range parts {
+		at := s.cursors[p]
+		position, _ := json.Marshal(m.Next[p]) // a number and text always encode
+		after := at.After(frame.Chunk{Next: position})
+		after.Counts.Add(messagesTally, messages[p])
+		before, next = append(before, at), append(next, after)
+	}
+	for name, counts := range m.counts {
+		next[0].Counts.Add(cmp.Or(s.names[name], name), counts)
+	}
+	return before, next
+}
+
+func (s *stream) addLosses(losses []connector.Loss) {
+	for _, loss := range losses {
+		if at := slices.IndexFunc(s.losses, func(l connector.Loss) bool { return l.Frame == loss.Frame && l.Column == loss.Column }); at >= 0 {
+			s.losses[at].Values += loss.Values
+		} else {
+			s.losses = append(s.losses, loss)
+		}
+	}
+}
