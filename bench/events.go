@@ -65,28 +65,55 @@ func (b *bench) loadsEvents(name, path string, rows int) contender {
 	}}
 }
 
-// writeEvents writes messages among a tenth as many people, each to one to three of them. It returns the vertices and edges of their graph.
+// writeEvents writes events among a tenth as many people. It returns the vertices and edges of their graph.
 func writeEvents(path string, count int) (rows int, err error) {
+	events := newEventMaker(count/10 + 1)
+	err = events.write(path, count)
+	return events.rows, err
+}
+
+// firstEventTime is when the first event was sent. Each other comes a second after the last.
+const firstEventTime = 1_700_000_000
+
+// eventMaker makes messages among some people, each to one to three of them.
+type eventMaker struct {
+	random *rand.Rand
+	seen   []bool
+	// made counts the events, and rows their vertices and edges.
+	made, rows int
+}
+
+func newEventMaker(people int) *eventMaker {
+	return &eventMaker{random: rand.New(rand.NewPCG(1, 2)), seen: make([]bool, people)}
+}
+
+func (e *eventMaker) person() int {
+	id := e.random.IntN(len(e.seen))
+	if !e.seen[id] {
+		e.seen[id], e.rows = true, e.rows+1
+	}
+	return id
+}
+
+func (e *eventMaker) next() string {
+	sender, to := e.person(), make([]string, 1+e.random.IntN(3))
+	for j := range to {
+		to[j] = fmt.Sprintf(`"p%d@example.com"`, e.person())
+	}
+	kind, sent := []string{"email", "chat", "calendar"}[e.made%3], time.Unix(firstEventTime+int64(e.made), 0).UTC()
+	e.made, e.rows = e.made+1, e.rows+len(to)
+	return fmt.Sprintf(`{"kind": %q, "sent": %q, "from": {"address": "p%d@example.com", "name": "Person %[3]d"}, "to": [%s], "subject": "Topic %d"}`,
+		kind, sent.Format(time.RFC3339), sender, strings.Join(to, ", "), e.random.IntN(10*len(e.seen)))
+}
+
+func (e *eventMaker) write(path string, count int) error {
 	file, err := os.Create(path)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	out, random, seen := bufio.NewWriter(file), rand.New(rand.NewPCG(1, 2)), make([]bool, count/10+1)
-	person := func() int {
-		id := random.IntN(len(seen))
-		if !seen[id] {
-			seen[id], rows = true, rows+1
-		}
-		return id
+	out := bufio.NewWriter(file)
+	for range count {
+		fmt.Fprintln(out, e.next())
 	}
-	for i := range count {
-		sender, to := person(), make([]string, 1+random.IntN(3))
-		for j := range to {
-			to[j] = fmt.Sprintf(`"p%d@example.com"`, person())
-		}
-		rows += len(to)
-		fmt.Fprintf(out, `{"kind": %q, "sent": %q, "from": {"address": "p%d@example.com", "name": "Person %[3]d"}, "to": [%s], "subject": "Topic %d"}`+"\n",
-			[]string{"email", "chat", "calendar"}[i%3], time.Unix(1_700_000_000+int64(i), 0).UTC().Format(time.RFC3339), sender, strings.Join(to, ", "), random.IntN(count))
-	}
-	return rows, errors.Join(out.Flush(), file.Close())
+	return errors.Join(out.Flush(), file.Close())
 }

@@ -26,7 +26,7 @@ func writeXGT(ctx context.Context, b *bench) error {
 		return err
 	}
 	defer neo4j.Close()
-	s, err := b.serveStore(ctx, neo4j)
+	s, err := b.serveStore(ctx, filepath.Join(b.dir, "served.duckdb"), fmt.Sprintf("neo4j: %q", neo4j.URL()))
 	if err != nil {
 		return err
 	}
@@ -75,15 +75,15 @@ type servedStore struct {
 	client  *xgtclient.Client
 }
 
-func (b *bench) serveStore(ctx context.Context, neo4j *testserver.Neo4j) (s *servedStore, err error) {
+func (b *bench) serveStore(ctx context.Context, path, endpoint string) (s *servedStore, err error) {
 	s, config := &servedStore{}, filepath.Join(b.dir, "serve.yaml")
 	if s.address, err = testserver.FreeAddress(); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(config, fmt.Appendf(nil, "endpoints: {neo4j: %q}", neo4j.URL()), 0o600); err != nil {
+	if err := os.WriteFile(config, []byte("endpoints: {"+endpoint+"}"), 0o600); err != nil {
 		return nil, err
 	}
-	command := exec.Command(b.binary, "serve", filepath.Join(b.dir, "served.duckdb"), "--no-auth", "--listen", s.address, "--config", config)
+	command := exec.Command(b.binary, "serve", path, "--no-auth", "--listen", s.address, "--config", config)
 	s.process, err = testserver.Start(ctx, command, filepath.Join(b.dir, "serve.log"), func(ctx context.Context) (err error) {
 		s.client, err = xgtclient.Dial(ctx, xgtclient.Config{Address: s.address})
 		return err

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/graphferry/graphferry/frame"
+)
+
+const (
+	eventsASecond = 5000
+	// Events are sent in ticks, and looked for as often as a busy reader might.
+	tick, lookEvery = 10 * time.Millisecond, 50 * time.Millisecond
+	eventsATick     = eventsASecond / int(time.Second/tick)
+)
+
+// latency times each event from when it is due to be sent until a Cypher query has returned it. The stream runs within serve.
+func (s *streaming) latency(ctx context.Context) error {
+	if err := errors.Join(s.fromBase(ctx), s.broker.CreateTopic(ctx, "events", eventPartitions), s.produce(ctx, []string{s.events.next()})); err != nil {
+		return err
+	}
+	served, err := s.serveStore(ctx, s.storePath(), fmt.Sprintf("kafka: %q", s.broker.URL()))
+	if err != nil {
+		return err
+	}
+	defer served.close()
+	for _, args := range [][]string{{"create", "events", "@kafka", "--model", s.model}, {"start", "events"}} {
+		if _, err := timed(ctx, new(any), s.binary, slices.Concat([]string{"stream"}, args, []string{"--server", served.address, "--json"})...); err != nil {
+			return err
+		}
+	}
+	if _, err := watch(ctx, served, s.events.made-1, 1); err != nil { // by when the stream has read the keys
+		return err
+	}
+
+	ticks, first, started := s.scaled(int(2*time.Minute/tick)), s.events.made, time.Now()
+	var seen []time.Time
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		seen, err = watch(ctx, served, first, ticks*eventsATick)
+		return err
+	})
+	for i := 0; i < ticks && ctx.Err() == nil; i++ {
+		events := make([]string, eventsATick)
+		for j := range events {
+			events[j] = s.events.next()
+		}
+		time.Sleep(time.Until(started.Add(time.Duration(i) * tick)))
+		group.Go(func() error { return s.produce(ctx, events) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	waits, late := make([]time.Duration, len(seen)), 0
+	for i, at := range seen {
+		if waits[i] = at.Sub(started.Add(time.Duration(i/eventsATick) * tick)).Round(time.Millisecond); waits[i] > time.Second {
+			late++
+		}
+	}
+	slices.Sort(waits)
+	fmt.Printf("\n### From Kafka to a query's answer, at %d events a second for %s\n\n| Median | 99th percentile | Longest | Within a second |\n|---|---|---|---|\n| %s | %s | %s | %.2f%% |\n",
+		eventsASecond, time.Duration(ticks)*tick, waits[len(waits)/2], waits[len(waits)*99/100], waits[len(waits)-1], 100-100*float64(late)/float64(len(waits)))
+	return nil
+}
+
+// watch queries until it has seen some events, which it knows by their times, and says when it first saw each.
+func watch(ctx context.Context, served *servedStore, first, count int) ([]time.Time, error) {
+	seen, moved := make([]time.Time, count), time.Now()
+	for oldest := 0; oldest < count; time.Sleep(lookEvery) {
+		answer, err := served.client.Ask(ctx, "main", frame.Query{
+			Language: frame.Cypher, Params: map[string]any{"since": time.Unix(int64(firstEventTime+first+oldest), 0).UTC().Format(time.RFC3339)},
+			Text: "MATCH ()-[e]->() WHERE e.at >= datetime($since) RETURN DISTINCT e.at.epochSeconds AS second",
+		})
+		if err != nil {
+			return nil, err
+		}
+		for row, failure := range answer.Rows {
+			if err = failure; err == nil {
+				if at := &seen[int(row[0].(int64))-firstEventTime-first]; at.IsZero() {
+					*at, moved = time.Now(), time.Now()
+				}
+			}
+		}
+		if answer.Close(); err != nil {
+			return nil, err
+		} else if time.Since(moved) > time.Minute {
+			return nil, fmt.Errorf("event %d of %d never arrived", oldest, count)
+		}
+		for oldest < count && !seen[oldest].IsZero() {
+			oldest++
+		}
+	}
+	return seen, nil
+}
