@@ -89,7 +89,7 @@ func (f *copyFlags) runOnCluster(cmd *cobra.Command, sourceText, targetText stri
 		f.parallel = clusterParallel
 	}
 	request, err := f.clusterRequest(sourceText, targetText)
-	if err := cmp.Or(refuseFlags(cmd, "does not go with --temporal", "server"),
+	if err := cmp.Or(refuseFlags(cmd, "does not go with --temporal", append([]string{"server"}, streamOnlyFlags...)...),
 		refuseFlags(cmd, "does not go with --temporal: give it to each worker", "endpoints", "memory", "temp-dir", stallLimitFlag), err); err != nil {
 		return err
 	}
