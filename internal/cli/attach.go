@@ -91,7 +91,7 @@ func (f *attachFlags) follow(ctx context.Context, c *cluster.Cluster, id string)
 }
 
 // moveRejects takes the rows out of the shared folder, so that a second attach does not add them again.
-func moveRejects(path string, to *rejectsFile) error {
+func moveRejects(path string, to rejectsFile) error {
 	from, err := os.Open(path)
 	if err != nil {
 		return err

@@ -130,7 +130,7 @@ func (f *copyFlags) clusterRequest(sourceText, targetText string) (r cluster.Req
 		err = r.UseModel(f.selection.model.path)
 	}
 	if err == nil && f.keepsRejects() {
-		r.Rejects, err = filepath.Abs(newRejectsFile(f.rejects).path)
+		r.Rejects, err = filepath.Abs(newRejectsFile(f.rejects).Path)
 	}
 	return r, err
 }
