@@ -53,6 +53,7 @@ linters:
             - { pkg: github.com/graphferry/graphferry/store$, desc: only internal/endpoint knows the back ends }
             - { pkg: github.com/graphferry/graphferry/filesrc$, desc: only internal/endpoint knows the back ends }
             - { pkg: github.com/graphferry/graphferry/kafkasrc$, desc: only internal/endpoint knows the back ends }
+            - { pkg: github.com/graphferry/graphferry/stream, desc: imports point down }
             - { pkg: github.com/graphferry/graphferry/internal/endpoint, desc: imports point down }
             - { pkg: github.com/graphferry/graphferry/internal/server, desc: imports point down }
             - { pkg: github.com/graphferry/graphferry/internal/cli, desc: imports point down }
