@@ -8,8 +8,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-
-	"github.com/graphferry/graphferry/frame"
 )
 
 // dialect is how one text file is written.
@@ -139,9 +137,4 @@ func (d *dialect) checkWidth(cells []string) error {
 		return errors.New("it repeats the header")
 	}
 	return nil
-}
-
-// notText is the error for a file that is not in the encoding that it is read in.
-func (s *Files) notText(origin string) error {
-	return frame.Errorf(frame.ErrData, "%s is not UTF-8 text: save it as that, or name its encoding, as in %s", origin, s.option("encoding=windows-1252"))
 }

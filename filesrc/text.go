@@ -10,14 +10,12 @@ import (
 	"iter"
 	"os"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/graphferry/graphferry/frame"
-	"github.com/graphferry/graphferry/internal/jsonrows"
 )
 
 // bufferBytes is also as much as is looked at to tell a file's dialect.
@@ -151,33 +149,6 @@ func tooLarge(origin, hint string) error {
 	return frame.Errorf(frame.ErrData, "%s: the row is larger than %d MiB%s", origin, MaxRowBytes>>20, hint)
 }
 
-func readLines(f *file, r io.Reader, at mark, emit func(*record) error) error {
-	scanner := bufio.NewScanner(r)
-	scanner.Buffer(make([]byte, 64<<10), MaxRowBytes)
-	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		length, line, err := bufio.ScanLines(data, atEOF)
-		at.Offset += int64(length)
-		return length, line, err
-	})
-	var rec record
-	for scanner.Scan() && scanner.Err() == nil { // after an error it still gives the line that was cut
-		if at.Lines++; len(bytes.TrimSpace(scanner.Bytes())) == 0 {
-			continue
-		}
-		at.Rows++
-		rec = record{raw: scanner.Bytes(), line: at.Lines, next: at}
-		if err := emit(&rec); err != nil {
-			return err
-		}
-	}
-	if err := scanner.Err(); errors.Is(err, bufio.ErrTooLong) {
-		return tooLarge(f.origin(at.Lines+1, 0), "")
-	} else if err != nil {
-		return f.unreadable(err)
-	}
-	return nil
-}
-
 var errTooLarge = errors.New("the row is too large")
 
 // recorder keeps what a parser has read since a record began, and stops one that never ends.
@@ -207,35 +178,7 @@ func (r *recorder) take(end int64) []byte {
 	return raw
 }
 
-// readDocument reads JSON that is not one value a line: lists of records, or records one after another.
-func readDocument(f *file, r io.Reader, from mark, emit func(*record) error) error {
-	recorded := &recorder{Reader: r}
-	// Those two faults are left to be found in one record, which is then rejected alone.
-	decoder := jsontext.NewDecoder(recorded, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	var rec record
-	for rows := int64(0); ; {
-		var raw []byte
-		var err error
-		if kind := decoder.PeekKind(); kind == '[' && decoder.StackDepth() == 0 || kind == ']' {
-			_, err = decoder.ReadToken()
-		} else if raw, err = decoder.ReadValue(); errors.Is(err, io.EOF) {
-			return nil
-		}
-		if syntax := (*jsontext.SyntacticError)(nil); errors.As(err, &syntax) {
-			return frame.Errorf(frame.ErrData, "%s: %w", f.origin(0, rows+1), jsonrows.Explain(err))
-		} else if errors.Is(err, errTooLarge) {
-			return tooLarge(f.origin(0, rows+1), ": a large file must be a list of records, or have one a line")
-		} else if err != nil {
-			return f.unreadable(err)
-		}
-		if recorded.take(decoder.InputOffset()); raw == nil {
-			continue
-		}
-		if rows++; rows > from.Rows {
-			rec = record{raw: raw, next: mark{Offset: decoder.InputOffset(), Rows: rows}}
-			if err := emit(&rec); err != nil {
-				return err
-			}
-		}
-	}
+// notText is the error for a file that is not in the encoding that it is read in.
+func (s *Files) notText(origin string) error {
+	return frame.Errorf(frame.ErrData, "%s is not UTF-8 text: save it as that, or name its encoding, as in %s", origin, s.option("encoding=windows-1252"))
 }

@@ -60,3 +60,31 @@ func (db *DB) explainRefusal(e *neo4j.Neo4jError) error {
 	}
 	return e
 }
+
+func (db *DB) explainWrite(ctx context.Context, err error) error {
+	var refusal *neo4j.Neo4jError
+	if !errors.As(err, &refusal) || ctx.Err() != nil {
+		return db.explain(ctx, err)
+	}
+	switch title := refusal.Title(); {
+	case title == "DeadlockDetected":
+		return frame.Errorf(errClash, "%w", db.explain(ctx, err))
+	case title == "EntityNotFound", title == "EquivalentSchemaRuleAlreadyExists": // another was quicker to delete or create it
+		return frame.Errorf(errClash, "%w", frame.Errorf(frame.ErrUnavailable, "Neo4j at %s: %s", db.uri.Host, refusal.Msg))
+	case title == "ConstraintValidationFailed":
+		return frame.Errorf(errClash, "%w", frame.Errorf(frame.ErrData, "a constraint in Neo4j refuses a row: %s", refusal.Msg))
+	case title == "ConstraintCreationFailed":
+		return frame.Errorf(frame.ErrData, "the key is not unique among the nodes in Neo4j, so choose another with --key: %s", refusal.Msg)
+	case strings.Contains(refusal.Msg, "too large to index"): // which has no code of its own
+		details, _, _ := strings.Cut(refusal.Msg, ", value: ")
+		return frame.Errorf(frame.ErrData, "Neo4j indexes no key or other value of over about 8 kB: %s", details)
+	case strings.Contains(title, "Memory"):
+		return frame.Errorf(frame.ErrTooLarge, "%w", db.explain(ctx, err))
+	case title == "AccessMode", title == "ForbiddenOnReadOnlyDatabase" && !strings.HasPrefix(db.uri.Scheme, "neo4j"):
+		return frame.Errorf(frame.ErrDenied, "Neo4j at %s is read-only: %s", db.uri.Host, refusal.Msg)
+	}
+	return db.explain(ctx, err)
+}
+
+// errClash marks a transaction that failed for what another was doing at the same time.
+var errClash = errors.New("transactions clashed")

@@ -99,22 +99,6 @@ func (db *DB) clear(ctx context.Context, plan frame.Plan) error {
 	return nil
 }
 
-// inBatches has one query list ids while others change what has them, so that nothing is looked at twice.
-func (db *DB) inBatches(ctx context.Context, list string, with params, change func(ids []int64) error) error {
-	const batch = 20_000
-	var ids []int64
-	err := db.each(ctx, list, with, func(values []any) (err error) {
-		if ids = append(ids, values[0].(int64)); len(ids) == batch {
-			ids, err = nil, change(ids)
-		}
-		return err
-	})
-	if err == nil && ids != nil {
-		err = change(ids)
-	}
-	return err
-}
-
 // deleteNodes deletes relationships first, as those of one node may not fit a transaction.
 func (db *DB) deleteNodes(ctx context.Context, s scope, ids []int64) error {
 	// The labels are looked at again, since an id may be another node's by now.

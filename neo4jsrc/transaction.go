@@ -3,9 +3,7 @@ package neo4jsrc
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -47,9 +45,6 @@ func (t transaction) run(cypher string, with params) (r result, err error) {
 	}
 	return r, err
 }
-
-// errClash marks a transaction that failed for what another was doing at the same time.
-var errClash = errors.New("transactions clashed")
 
 // turns lets transactions commit one at a time. Nil lets all through.
 type turns chan struct{}
@@ -96,31 +91,6 @@ func (db *DB) transact(parent context.Context, turn turns, work func(transaction
 	return db.explainWrite(ctx, err)
 }
 
-func (db *DB) explainWrite(ctx context.Context, err error) error {
-	var refusal *neo4j.Neo4jError
-	if !errors.As(err, &refusal) || ctx.Err() != nil {
-		return db.explain(ctx, err)
-	}
-	switch title := refusal.Title(); {
-	case title == "DeadlockDetected":
-		return frame.Errorf(errClash, "%w", db.explain(ctx, err))
-	case title == "EntityNotFound", title == "EquivalentSchemaRuleAlreadyExists": // another was quicker to delete or create it
-		return frame.Errorf(errClash, "%w", frame.Errorf(frame.ErrUnavailable, "Neo4j at %s: %s", db.uri.Host, refusal.Msg))
-	case title == "ConstraintValidationFailed":
-		return frame.Errorf(errClash, "%w", frame.Errorf(frame.ErrData, "a constraint in Neo4j refuses a row: %s", refusal.Msg))
-	case title == "ConstraintCreationFailed":
-		return frame.Errorf(frame.ErrData, "the key is not unique among the nodes in Neo4j, so choose another with --key: %s", refusal.Msg)
-	case strings.Contains(refusal.Msg, "too large to index"): // which has no code of its own
-		details, _, _ := strings.Cut(refusal.Msg, ", value: ")
-		return frame.Errorf(frame.ErrData, "Neo4j indexes no key or other value of over about 8 kB: %s", details)
-	case strings.Contains(title, "Memory"):
-		return frame.Errorf(frame.ErrTooLarge, "%w", db.explain(ctx, err))
-	case title == "AccessMode", title == "ForbiddenOnReadOnlyDatabase" && !strings.HasPrefix(db.uri.Scheme, "neo4j"):
-		return frame.Errorf(frame.ErrDenied, "Neo4j at %s is read-only: %s", db.uri.Host, refusal.Msg)
-	}
-	return db.explain(ctx, err)
-}
-
 // retry repeats an attempt, with growing pauses, while its error is of all the kinds.
 func retry(ctx context.Context, pause time.Duration, attempt func() error, kinds ...error) error {
 	_, err := backoff.Retry(ctx, func() (none struct{}, err error) {
@@ -147,24 +117,4 @@ func (db *DB) do(ctx context.Context, cypher string, with params) (r result, err
 		})
 	}, frame.ErrUnavailable)
 	return r, err
-}
-
-// drain applies an action to each x that a match finds, a batch in a transaction. The
-// action must take x out of the match.
-func (db *DB) drain(ctx context.Context, match, action string, with params) error {
-	limited := params{"limit": int64(20_000)}
-	maps.Copy(limited, with)
-	for {
-		r, err := db.do(ctx, match+" WITH x LIMIT $limit "+action+" RETURN count(*)", limited)
-		limit := limited["limit"].(int64)
-		if errors.Is(err, frame.ErrTooLarge) && limit > 1 {
-			limited["limit"] = limit / 2
-			continue
-		} else if err != nil {
-			return err
-		}
-		if r.rows[0][0].(int64) < limit {
-			return nil
-		}
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
@@ -74,4 +75,10 @@ func (w *watch) Close(ctx context.Context) error {
 	defer cancel()
 	_ = w.session.Close(ctx) // the transaction wrote nothing, and ends with its connection at the latest
 	return nil
+}
+
+// Version names the database's last committed transaction.
+func (db *DB) Version(ctx context.Context, _ frame.Scan) (string, error) {
+	bookmarks, err := db.bookmarks(ctx)
+	return strings.Join(bookmarks, " "), err
 }

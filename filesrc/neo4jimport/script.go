@@ -9,7 +9,6 @@ import (
 	"text/template"
 
 	"al.essio.dev/pkg/shellescape"
-	"github.com/dustin/go-humanize"
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/durable"
@@ -71,29 +70,4 @@ func (m manifest) schema() string {
 		text.WriteString(neo4jfit.CreateIndex(index, "") + ";\n")
 	}
 	return text.String() + "CALL db.awaitIndexes(86400);\n"
-}
-
-const estimatePrefix = "the import has "
-
-func isEstimate(note string) bool { return strings.HasPrefix(note, estimatePrefix) }
-
-// estimate reckons with the records of Neo4j's aligned store format, and with the id map and the
-// cache that the importer keeps for each node.
-func (m manifest) estimate() string {
-	const (
-		nodeBytes, relationshipBytes, valueBytes = 15, 34, 21
-		baseMemory, memoryPerNode                = 1 << 30, 24
-	)
-	var nodes, relationships int64
-	for _, p := range m.Frames {
-		if p.Frame.Kind == frame.Edge {
-			relationships += p.Stats.Rows
-		} else {
-			nodes += p.Stats.Rows
-		}
-	}
-	total := m.total()
-	disk := nodes*nodeBytes + relationships*relationshipBytes + total.Values*valueBytes + total.Spilled*3/2
-	return fmt.Sprintf(estimatePrefix+"%s nodes and %s relationships, and needs about %s of disk before indexes and %s of memory",
-		humanize.Comma(nodes), humanize.Comma(relationships), humanize.IBytes(uint64(disk)), humanize.IBytes(uint64(baseMemory+nodes*memoryPerNode)))
 }

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"slices"
@@ -105,26 +103,6 @@ func (s *survey) shareOf(in *input, h home) *share {
 		found.inputs = append(found.inputs, in)
 	}
 	return found
-}
-
-// each visits the rows of one of an input's files.
-func (in *input) each(ctx context.Context, file int, visit func(*records, []cell) error) error {
-	r, err := in.open(file)
-	if err != nil {
-		return err
-	}
-	defer r.close()
-	for {
-		cells, err := r.next()
-		if errors.Is(err, io.EOF) {
-			return ctx.Err()
-		} else if err = cmp.Or(err, ctx.Err()); err == nil {
-			err = visit(r, cells)
-		}
-		if err != nil {
-			return err
-		}
-	}
 }
 
 func (s *survey) count(ctx context.Context, in *input, file int) error {
