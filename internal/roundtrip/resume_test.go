@@ -47,7 +47,9 @@ func TestKilledAtRandomAndResumed(t *testing.T) {
 	source, folder := storeOf(t, crowd(1500)), "neo4j-import:"+t.TempDir()
 	run(t, "copy", source, folder)
 	inStore := func(t *testing.T) string { return filepath.Join(t.TempDir(), "graph.duckdb") }
-	inFolder := func(t *testing.T) string { return "neo4j-import:" + t.TempDir() }
+	inFolder := func(kind string) func(*testing.T) string {
+		return func(t *testing.T) string { return kind + ":" + t.TempDir() }
+	}
 	inNeo4j := func(t *testing.T) string { return testserver.EmptyNeo4j(t, testserver.Neo4j5).URL() }
 	for _, tc := range []struct {
 		name, source string
@@ -57,7 +59,10 @@ func TestKilledAtRandomAndResumed(t *testing.T) {
 		{"into SQL", source, func(t *testing.T) string { return "odbc:" + testserver.EmptyPostgres(t).ConnectionString }},
 		{"into Neo4j", source, inNeo4j},
 		{"into Neo4j through a spool", folder, inNeo4j},
-		{"into an import folder through a spool", folder, inFolder},
+		{"into an import folder through a spool", folder, inFolder("neo4j-import")},
+		{"into CSV files", source, inFolder("csv")},
+		{"into JSON Lines files through a spool", folder, inFolder("jsonl")},
+		{"into Parquet files", source, inFolder("parquet")},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			random, target, temp := rand.New(rand.NewPCG(3, uint64(len(tc.name)))), tc.target(t), t.TempDir()
