@@ -26,7 +26,10 @@ while IFS=$'\t' read -r module root dir; do
     [ "$dir" != "$root" ] || break
     dir=${dir%/*}
   done
-  [ -n "$licensed" ] || { echo "$module has no licence file" >&2 && exit 1; }
+  [ -z "$licensed" ] || continue
+  note=packaging/$(basename "${module% *}").txt
+  [ -f "$note" ] || { echo "$module has no licence file: find out its terms, and write them in $note" >&2 && exit 1; }
+  section "$module: no licence file" "$note"
 done <<<"$(go list -deps -f $'{{with .Module}}{{if not .Main}}{{.Path}} {{.Version}}\t{{.Dir}}\t{{$.Dir}}{{end}}{{end}}' ./cmd/graphferry | sort)"
 
 section "within DuckDB" packaging/duckdb-licenses.txt
