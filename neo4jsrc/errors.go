@@ -22,7 +22,7 @@ func (db *DB) explain(ctx context.Context, err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(context.Cause(ctx), frame.ErrStalled):
-		return fmt.Errorf("Neo4j at %s: %w", db.uri.Host, context.Cause(ctx)) //nolint:staticcheck // a name
+		return fmt.Errorf("Neo4j at %s: %w", db.uri.Host, context.Cause(ctx))
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case errors.As(err, &expired):
