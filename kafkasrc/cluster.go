@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/oauth"
@@ -136,9 +137,19 @@ func (c *Cluster) Close() error {
 	return nil
 }
 
-// ask makes requests within the time limit, and explains their failure.
+// ask makes requests that are safe to repeat within the time limit, and explains their failure.
 func (c *Cluster) ask(parent context.Context, requests func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(parent, stall.Brief(parent, patience))
 	defer cancel()
-	return c.explain(parent, requests(ctx))
+	for {
+		err := requests(ctx)
+		if refusal, _ := errors.AsType[*kerr.Error](err); !slices.Contains(moments, refusal) {
+			return c.explain(parent, err)
+		}
+		select {
+		case <-ctx.Done():
+			return c.explain(parent, err)
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
 }

@@ -27,6 +27,11 @@ var denials = []*kerr.Error{
 	kerr.TopicAuthorizationFailed, kerr.GroupAuthorizationFailed, kerr.ClusterAuthorizationFailed,
 }
 
+// moments are the refusals of a cluster that is choosing a leader, as it does for each new topic and its first group.
+var moments = []*kerr.Error{
+	kerr.CoordinatorNotAvailable, kerr.CoordinatorLoadInProgress, kerr.NotCoordinator, kerr.LeaderNotAvailable, kerr.NotLeaderForPartition, kerr.OffsetNotAvailable,
+}
+
 // explain gives an error of the client its kind.
 func (c *Cluster) explain(ctx context.Context, err error) error {
 	at := "Kafka at " + c.config.Brokers[0]

@@ -113,7 +113,9 @@ func (d *drafter) table(t frame.Frame) {
 			properties = slices.DeleteFunc(properties, func(name string) bool { return slices.Contains(r.Columns, name) })
 		}
 	}
-	properties = slices.DeleteFunc(properties, func(name string) bool { return slices.Contains(t.Key, name) })
+	properties = slices.DeleteFunc(properties, func(name string) bool {
+		return slices.Contains(t.Key, name) || isTopic(t) && strings.HasPrefix(name, "$")
+	})
 	names := frame.Naming{}.Distinct(wanted)
 	if d.line(""); len(t.Key) == 0 && !joins && !d.guessed {
 		d.line("  # %s is left out, as it has no primary key. To load it, give it an input with a key of some of: %s", t.Name, strings.Join(t.Properties(), ", "))
@@ -153,9 +155,17 @@ func (d *drafter) table(t frame.Frame) {
 	}
 }
 
+// isTopic reports whether a table has the columns that tell of Kafka's messages.
+func isTopic(t frame.Frame) bool {
+	return slices.Contains(t.ColumnNames(), "$partition") && slices.Contains(t.ColumnNames(), "$offset")
+}
+
 func (d *drafter) vertex(t frame.Frame, name string, properties []string) {
 	d.line("      %s:", quoted(name))
 	switch d.line("        label: %s", quoted(d.labels[t.Name])); {
+	case len(t.Key) == 0 && isTopic(t):
+		key := frame.Naming{IgnoreCase: true}.Distinct([]string{"partition", "offset"}, properties...)
+		d.line("        key: {%s: $partition, %s: $offset} # no field looks like a key, so each message is a vertex", key[0], key[1])
 	case len(t.Key) == 0:
 		d.line("        key: {%s: $row} # no column looks like a key, so each row is a vertex", frame.Naming{IgnoreCase: true}.Distinct([]string{"row"}, properties...)[0])
 	case d.guessed:

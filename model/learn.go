@@ -8,7 +8,6 @@ import (
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/jsonrows"
-	"github.com/graphferry/graphferry/internal/scalar"
 )
 
 // Open binds the model to rows that are yet to come, such as a stream's. Table describes
@@ -29,7 +28,7 @@ func (m *Model) Open(table func(frame.Request) frame.Frame, known ...Shape) (*Ma
 					}
 				}
 				for signature, learned := range other.Facts[at] {
-					facts[signature] = withValues(facts[signature], learned.Values)
+					facts[signature] = facts[signature].plus(learned)
 				}
 			}
 		}
@@ -41,8 +40,8 @@ func (m *Model) Open(table func(frame.Request) frame.Frame, known ...Shape) (*Ma
 	return m.Mapping(shape)
 }
 
-func withValues(facts Facts, values []string) Facts {
-	return Facts{scalar.AllNeeds, slices.Compact(slices.Sorted(slices.Values(slices.Concat(facts.Values, values))))}
+func (f Facts) plus(other Facts) Facts {
+	return Facts{f.Needs.Plus(other.Needs), slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.Values, other.Values))))}
 }
 
 // Lesson is what [Mapping.Learn] made of some rows.
@@ -82,9 +81,9 @@ func (m *Mapping) Learn(rows frame.Batch) (Lesson, error) {
 			lesson.try(input, func(table *frame.Frame, _ map[string]Facts) { table.Nested[path] = wider })
 		}
 		known := facts[p.ref.signature()]
-		if more := withValues(known, slices.Collect(maps.Keys(p.values))); len(more.Values) > MaxEdgeTypes {
+		if more := known.plus(Facts{p.seen, slices.Collect(maps.Keys(p.values))}); len(more.Values) > MaxEdgeTypes {
 			lesson.Refused = fmt.Errorf("%s has over %d values, too many for edge types: list those that are under \"values\"", p.name, MaxEdgeTypes)
-		} else if len(more.Values) > len(known.Values) {
+		} else if len(more.Values) > len(known.Values) || more.Needs != known.Needs {
 			lesson.try(input, func(_ *frame.Frame, facts map[string]Facts) { facts[p.ref.signature()] = more })
 		}
 	}
@@ -102,6 +101,9 @@ func (p *probe) poll(vote *jsonrows.Vote, reader *rowReader, row int) {
 	if p.collects {
 		v, _ := reader.value(p.field, row)
 		p.collect(v)
+	} else if p.as.Companions() != nil {
+		v, _ := reader.value(p.field, row)
+		p.seen.Add(v)
 	}
 }
 

@@ -134,7 +134,7 @@ func (b *binder) describe(in *boundInput, r *ref) *field {
 		o = origin{}
 	}
 	f := newField(r, o)
-	if facts, surveyed := in.facts[r.signature()]; f.derived && surveyed {
+	if facts, surveyed := in.facts[r.signature()]; f.derived && (surveyed || b.shape.Open) {
 		f.needs = facts.Needs
 	} else if f.derived {
 		f.needs = scalar.AllNeeds

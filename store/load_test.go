@@ -202,3 +202,14 @@ func TestVeryManyFrames(t *testing.T) {
 	mustWrite(t, s, creating, append(vertices, edges...)...)
 	frametest.Equal(t, contents(t, s.Store, frame.Selection{}), append(vertices, edges...))
 }
+
+func TestAFrameThatGainsEndsHasANewRevision(t *testing.T) {
+	s, people := open(t, ""), frametest.Vertices("Person", props{"id": 1})
+	mustWrite(t, s, creating, people)
+	before, beforeErr := s.Catalog(t.Context(), "")
+	mustWrite(t, s, frame.Plan{Mode: frame.Append, OnMissing: frame.MissingCreate}, frametest.Edges("KNOWS", people, people, props{"from": 1, "to": 2}))
+	after, err := s.Catalog(t.Context(), "")
+	if err := errors.Join(beforeErr, err); err != nil || after[0].Revision == before[0].Revision {
+		t.Errorf("got %v, and the revision %s after %s", err, after[0].Revision, before[0].Revision)
+	}
+}

@@ -112,7 +112,7 @@ func TestFieldsAreTypedAsTheyAppear(t *testing.T) {
 inputs:
   - table: events
     vertices:
-      user: {label: User, key: [id], properties: [score, tags], latest_by: at}
+      user: {label: User, key: [id], properties: [score, tags, {seen: {field: seen, type: datetime, optional: true}}], latest_by: at}
       boss: {label: Boss, key: {id: boss}}
     edges:
       - {type: {field: kind}, from: user, to: boss}`
@@ -127,14 +127,15 @@ inputs:
 				messages []string
 			}{
 				{1, []string{`{"id": {}, "score": null, "tags": [], "at": null, "boss": null, "kind": null}`, `{"id": 1, "tags": []}`, `{"id": 2}`}},
-				{0, []string{`{"id": 1, "score": 10, "at": 5}`, `{"id": 1, "score": 9, "at": 4, "boss": 7, "kind": "LIKES"}`}},
-				{0, []string{`{"id": 2, "score": 0.5, "tags": [1], "boss": 7, "kind": "FEARS"}`, `{"id": 1, "score": 8, "at": 3}`}},
+				{0, []string{`{"id": 1, "score": 10, "at": 5, "seen": "2026-01-31T08:00:00Z"}`, `{"id": 1, "score": 9, "at": 4, "boss": 7, "kind": "LIKES"}`}},
+				{0, []string{`{"id": 2, "seen": "2026-01-31T08:00:00.000000001+05:30", "score": 0.5, "tags": [1], "boss": 7, "kind": "FEARS"}`, `{"id": 1, "score": 8, "at": 3}`}},
 				{2, []string{`{"id": 1, "score": "high"}`, `{"id": 1.5}`}},
 			} {
 				r.send("events", 0, step.messages...)
 				r.run(stream.Config{MaxRejects: unlimited}, int64(len(step.messages)), step.rejected)
 			}
-			r.answers("MATCH (u:User)-[e]->(b:Boss) RETURN u.id, u.score, u.tags, type(e), b.id", `[1,10,[],"LIKES",7]`, `[2,0.5,[1],"FEARS",7]`)
+			r.answers("MATCH (u:User)-[e]->(b:Boss) RETURN u.id, u.score, u.tags, type(e), b.id, u.seen",
+				`[1,10,[],"LIKES",7,"2026-01-31T08:00:00Z"]`, `[2,0.5,[1],"FEARS",7,"2026-01-31T08:00:00.000000001+05:30"]`)
 		})
 	}
 }

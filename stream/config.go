@@ -59,13 +59,13 @@ type Config struct {
 	Progress func(Status) `json:"-"`
 }
 
-// ValidName is what a stream's name must look like, as it becomes part of a group's.
-var ValidName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,99}$`)
+// validName is what a stream's name must look like, as it becomes part of a group's.
+var validName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,99}$`)
 
 // Check refuses settings that make no sense for a stream of some topics.
 func (c Config) Check(topics []string) error {
 	switch {
-	case c.Name != "" && !ValidName.MatchString(c.Name):
+	case c.Name != "" && !validName.MatchString(c.Name):
 		return frame.Errorf(frame.ErrUsage, "a stream's name has up to 100 letters, digits, dots, dashes and underscores")
 	case c.BatchSize < 0 || c.BatchSize > connector.MaxBatchSize:
 		return frame.Errorf(frame.ErrUsage, "the batch size must be 1 to %d", connector.MaxBatchSize)

@@ -120,11 +120,11 @@ func (s *stream) defaultName(topics []string, memos map[string]memo) (string, er
 		return "", frame.Errorf(frame.ErrConflict, "%s has read these topics through another model, as the stream %s. To go on from there with this model, add --stream %s. "+
 			"To read them again as a second stream, give --stream a new name", s.target.Traits().Name, frame.Some(overlapping), slices.Min(overlapping))
 	}
-	name := fmt.Sprintf("%.40s", topics[0])
-	if _, taken := memos[name]; taken || len(topics) > 1 || name != topics[0] || !ValidName.MatchString(name) {
-		name = fmt.Sprintf("%s-%.3x", strings.TrimLeft(name, "._-"), sha256.Sum256(fmt.Append(nil, topics)))
+	name := strings.Join(topics, "-")
+	if _, taken := memos[name]; taken || len(name) > 40 || !validName.MatchString(name) {
+		name = fmt.Sprintf("topics-%.4x", sha256.Sum256(fmt.Append(nil, topics)))
 	}
-	return strings.TrimLeft(name, "-"), nil
+	return name, nil
 }
 
 // defaultGroup differs between targets, which must not share partitions out among them.

@@ -73,9 +73,11 @@ func DryRun(ctx context.Context, cluster *kafkasrc.Cluster, m *model.Model, targ
 }
 
 func (s *stream) peek(ctx context.Context, topic string) (batch kafkasrc.Batch, err error) {
-	committed, err := s.cluster.Committed(ctx, s.memo.Group)
-	if err != nil {
-		return batch, err
+	var committed kafkasrc.Offsets
+	if s.known {
+		if committed, err = s.cluster.Committed(ctx, s.memo.Group); err != nil {
+			return batch, err
+		}
 	}
 	consumer, err := s.cluster.Subscribe(ctx, kafkasrc.Subscription{Topics: []string{topic}, AcceptGap: s.AcceptGap})
 	if err != nil {
@@ -89,10 +91,7 @@ func (s *stream) peek(ctx context.Context, topic string) (batch kafkasrc.Batch, 
 			from[p] = offset
 		}
 	}
-	if s.known {
-		maps.Copy(from, committed)
-	}
-	if err == nil {
+	if maps.Copy(from, committed); err == nil {
 		_, _, err = consumer.Seek(ctx, own, from)
 	}
 	for err == nil && len(batch.Messages) == 0 {

@@ -39,6 +39,11 @@ type mapped struct {
 
 func (m mapped) release() { frame.Chunk{Batches: m.batches}.Release() }
 
+// small reports whether a batch of one message is one that any target has room for.
+func (m mapped) small() bool {
+	return len(m.Messages[0].Value) < 256<<10 && frame.Chunk{Batches: m.batches}.Rows() < 1000
+}
+
 func (s *stream) read(ctx context.Context, ready chan<- mapped) error {
 	limits, pace := s.limits(), rate.NewLimiter(rate.Inf, 0)
 	if s.MaxRate > 0 {

@@ -15,6 +15,7 @@ import (
 	"github.com/graphferry/graphferry/internal/server/servertest"
 	"github.com/graphferry/graphferry/internal/testserver"
 	"github.com/graphferry/graphferry/kafkasrc"
+	"github.com/graphferry/graphferry/model"
 	"github.com/graphferry/graphferry/neo4jsrc"
 	"github.com/graphferry/graphferry/store"
 	"github.com/graphferry/graphferry/stream"
@@ -207,4 +208,14 @@ func TestXGTWantsAtLeastOnce(t *testing.T) {
 	r.run(config, 3, 1)
 	contains(t, r.dead.String(), "offset 2", "cannot change a vertex")
 	r.answers("MATCH (a)-[c:CALLED]->() RETURN a.name, c.n", `["Ada",1]`, `["Ada",2]`, `[null,4]`)
+}
+
+func TestADraftOfATopicLoadsAsItIs(t *testing.T) {
+	r := newRig(t, 1, calls)
+	r.send("calls", 0, call(1), call(1))
+	draft, err := model.Draft(t.Context(), r.cluster, frame.Selection{Tables: []string{"calls"}})
+	must(t, err)
+	r.use(draft)
+	r.run(stream.Config{}, 2, 0)
+	r.answers("MATCH (c:Call) RETURN properties(c)", `[{"from":1,"n":1,"offset":0,"partition":0,"to":7}]`, `[{"from":1,"n":1,"offset":1,"partition":0,"to":7}]`)
 }

@@ -181,6 +181,8 @@ func (s *stream) write(ctx context.Context, m mapped) error {
 	switch {
 	case !refused && !tooLarge, len(m.batches) == 0:
 		return err
+	case len(m.Messages) == 1 && tooLarge && m.small():
+		return frame.Errorf(frame.ErrUnavailable, "%s", err) // the target is short of memory for other work
 	case len(m.Messages) == 1:
 		return s.tryWrite(ctx, mapped{Batch: m.Batch, mapping: m.mapping, bad: []kafkasrc.DeadLetter{{Message: m.Messages[0], Reason: err.Error()}}})
 	case tooLarge:

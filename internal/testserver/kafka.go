@@ -14,6 +14,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // KafkaVersion is the broker that graphferry is tested with.
@@ -138,9 +139,21 @@ func (k *Kafka) CreateTopic(ctx context.Context, name string, partitions int) er
 	if _, err := k.Admin.DeleteTopics(ctx, name); err != nil {
 		return err
 	}
-	k.Client.PurgeTopicsFromClient(name)
-	_, err := k.Admin.CreateTopic(ctx, int32(partitions), 1, nil, name)
-	return err
+	created, err := k.Admin.CreateTopic(ctx, int32(partitions), 1, nil, name)
+	if err != nil {
+		return err
+	}
+	// The broker hears of it a moment later, and until then takes messages for the old one.
+	request := kmsg.NewPtrMetadataRequest()
+	request.Topics = []kmsg.MetadataRequestTopic{{Topic: &name}}
+	defer k.Client.PurgeTopicsFromClient(name)
+	return k.await(ctx, func(ctx context.Context) error {
+		metadata, err := request.RequestWith(ctx, k.Client)
+		if err == nil && metadata.Topics[0].TopicID != created.ID {
+			err = errors.New("the broker does not have the topic")
+		}
+		return err
+	})
 }
 
 // Send writes messages to one partition of a topic.
