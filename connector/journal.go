@@ -15,7 +15,7 @@ import (
 	"slices"
 
 	"github.com/graphferry/graphferry/frame"
-	"github.com/graphferry/graphferry/internal/jsonfile"
+	"github.com/graphferry/graphferry/internal/durable"
 )
 
 // journal keeps what goes with the chunks of one part of a shared transfer, and that no target stores.
@@ -56,10 +56,10 @@ func (j *journal) open(at frame.Cursor) (err error) {
 	}
 	j.close()
 	j.advance(at)
-	if err := os.MkdirAll(j.dir, jsonfile.FolderMode); err != nil {
+	if err := os.MkdirAll(j.dir, durable.SharedFolder); err != nil {
 		return err
 	}
-	if j.file, err = os.OpenFile(filepath.Join(j.dir, claimFile{at.Claim, at.Chunks}.name()), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, jsonfile.FileMode); err != nil {
+	if j.file, err = os.OpenFile(filepath.Join(j.dir, claimFile{at.Claim, at.Chunks}.name()), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, durable.SharedFile); err != nil {
 		return err
 	}
 	j.encoder, j.dirty = gob.NewEncoder(j.file), true

@@ -10,10 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/graphferry/graphferry/frame"
-	"github.com/graphferry/graphferry/internal/jsonfile"
+	"github.com/graphferry/graphferry/internal/durable"
 )
 
 // Shared is one process's hold on a transfer that several carry out. Rows go straight from the
@@ -109,19 +107,14 @@ func (s *Shared) ends() (names [2]string) {
 
 // alone takes a step while no other process takes one that concerns the whole load.
 func (s *Shared) alone(ctx context.Context, step func() error) error {
-	if err := os.MkdirAll(s.folder, jsonfile.FolderMode); err != nil {
+	if err := os.MkdirAll(s.folder, durable.SharedFolder); err != nil {
 		return err
 	}
-	lock := flock.New(s.path("lock"), flock.SetPermissions(jsonfile.FileMode))
-	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
-		return err
-	}
-	defer lock.Close()
-	return step()
+	return durable.Locked(ctx, s.path("lock"), frame.Errorf(frame.ErrNotFound, "%s is gone", s.folder), step)
 }
 
 func readSharedPlan(folder string) (*sharedPlan, error) {
-	saved, found, err := jsonfile.Read[sharedPlan](filepath.Join(folder, planFile))
+	saved, found, err := durable.Read[sharedPlan](filepath.Join(folder, planFile))
 	switch {
 	case err != nil || !found:
 		return nil, err
@@ -168,7 +161,7 @@ func (s *Shared) prepared() (*transfer, *sharedPlan, error) {
 func (s *Shared) savePages(parts []frame.Part) error {
 	start := 0
 	for page := range slices.Chunk(parts, pageParts) {
-		if err := jsonfile.Write(s.pagePath(start), page); err != nil {
+		if err := durable.Share(s.pagePath(start), page); err != nil {
 			return err
 		}
 		start += pageParts
@@ -181,7 +174,7 @@ func (s *Shared) part(number int) (_ frame.Part, err error) {
 	defer s.mu.Unlock()
 	if start := number - number%pageParts; s.page == nil || s.pageStart != start {
 		s.pageStart = start
-		s.page, _, err = jsonfile.Read[[]frame.Part](s.pagePath(start))
+		s.page, _, err = durable.Read[[]frame.Part](s.pagePath(start))
 	}
 	if at := number - s.pageStart; err == nil && at >= 0 && at < len(s.page) {
 		return s.page[at], nil

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/graphferry/graphferry/frame"
-	"github.com/graphferry/graphferry/internal/jsonfile"
+	"github.com/graphferry/graphferry/internal/durable"
 )
 
 // The journals of the rows that a target rejects when it has all of a stage.
@@ -30,7 +30,7 @@ func (s *Shared) whole(ctx context.Context, step func(context.Context, *transfer
 // eachFile reads the file of a name that each part has left, if it has.
 func eachFile[T any](folder string, outline Outline, name string, use func(T)) error {
 	for number := range outline.Parts[0] + outline.Parts[1] {
-		v, _, err := jsonfile.Read[T](filepath.Join(partDir(folder, number), name))
+		v, _, err := durable.Read[T](filepath.Join(partDir(folder, number), name))
 		if err != nil {
 			return err
 		}
@@ -57,7 +57,7 @@ func (s *Shared) Begin(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return errors.Join(jsonfile.Write(s.path(begunFile), true), t.load.Close())
+		return errors.Join(durable.Share(s.path(begunFile), true), t.load.Close())
 	})
 }
 
@@ -119,7 +119,7 @@ func (s *Shared) Commit(ctx context.Context) (report Report, err error) {
 			if report, err = t.finish(outcome, time.Since(saved.Started)); err != nil {
 				return err
 			}
-			return jsonfile.Write(s.path(reportFile), report)
+			return durable.Share(s.path(reportFile), report)
 		})
 	})
 	return report, err
@@ -147,7 +147,7 @@ func (s *Shared) sumParts(t *transfer, outline Outline) (frame.Tally, error) {
 
 // SharedReport is the report of the shared transfer in a folder, once that has committed.
 func SharedReport(folder string) (report Report, committed bool, err error) {
-	return jsonfile.Read[Report](filepath.Join(folder, reportFile))
+	return durable.Read[Report](filepath.Join(folder, reportFile))
 }
 
 // Leave ends a transfer that has failed, and adds to the cause what stands in the target. If it is to
@@ -182,7 +182,7 @@ func SharedRejects(folder string, w io.Writer) error {
 	var dirs []string
 	for number := range saved.Outline.Parts[0] + saved.Outline.Parts[1] {
 		// A journal may be long with keys.
-		if part, copied, _ := jsonfile.Read[copiedPart](filepath.Join(partDir(folder, number), copiedFile)); !copied || part.Headway.Rejected > 0 {
+		if part, copied, _ := durable.Read[copiedPart](filepath.Join(partDir(folder, number), copiedFile)); !copied || part.Headway.Rejected > 0 {
 			dirs = append(dirs, partDir(folder, number))
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/graphferry/graphferry/frame"
-	"github.com/graphferry/graphferry/internal/jsonfile"
+	"github.com/graphferry/graphferry/internal/durable"
 )
 
 // Headway is how far a part of a shared transfer has come. It holds nothing of the data.
@@ -72,7 +72,7 @@ func (s *Shared) CheckPart(ctx context.Context, number int) error {
 	if err != nil {
 		return err
 	}
-	return jsonfile.Write(path, lost)
+	return durable.Share(path, lost)
 }
 
 func isThere(path string) bool {
@@ -92,7 +92,7 @@ func (s *Shared) CopyPart(ctx context.Context, number int, rejected int64, tell 
 	defer l.journal.close()
 	t.checksums = l.placed && saved.Version == ""
 	recheck := t.resume && t.checksums
-	if copied, found, err := jsonfile.Read[copiedPart](l.path(copiedFile)); err != nil || found && !recheck {
+	if copied, found, err := durable.Read[copiedPart](l.path(copiedFile)); err != nil || found && !recheck {
 		return copied.Headway, err
 	} else if !l.placed && isThere(l.path(writingFile)) {
 		return Headway{}, l.cutShort()
@@ -204,7 +204,7 @@ func (l *partLoad) note(chunk frame.Chunk) (err error) {
 		err = l.journal.add(e)
 	}
 	if err == nil && !l.placed && !l.writing {
-		if err = os.Mkdir(l.path(writingFile), jsonfile.FolderMode); errors.Is(err, fs.ErrExist) {
+		if err = os.Mkdir(l.path(writingFile), durable.SharedFolder); errors.Is(err, fs.ErrExist) {
 			return l.cutShort()
 		}
 		l.writing = true
@@ -235,7 +235,7 @@ func (l *partLoad) finish(ctx context.Context) error {
 	}
 	l.headway.Rejected = rejectedIn(copied.Counts)
 	copied.Headway = l.headway
-	return jsonfile.Write(l.path(copiedFile), copied)
+	return durable.Share(l.path(copiedFile), copied)
 }
 
 // explain says whether another try could finish the part.

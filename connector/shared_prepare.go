@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/graphferry/graphferry/frame"
-	"github.com/graphferry/graphferry/internal/jsonfile"
+	"github.com/graphferry/graphferry/internal/durable"
 )
 
 // DryRun plans the transfer from counts and samples, and changes nothing.
@@ -79,7 +79,7 @@ func (s *Shared) prepare(ctx context.Context) (*sharedPlan, error) {
 	}
 	saved.Plan, saved.Selection, saved.Frames, saved.CheckKeys = t.plan, t.scan.Selection, t.scan.Frames, target.checkKeys
 	saved.Selection.Query, saved.Outline = frame.Query{}, s.outline(t, parts)
-	return saved, jsonfile.Write(s.path(planFile), saved)
+	return saved, durable.Share(s.path(planFile), saved)
 }
 
 func (s *Shared) outline(t *transfer, parts []frame.Part) Outline {

@@ -21,7 +21,7 @@ import (
 
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
-	"github.com/graphferry/graphferry/internal/jsonfile"
+	"github.com/graphferry/graphferry/internal/durable"
 )
 
 // DefaultQueue is the task queue that copies and workers meet on.
@@ -91,7 +91,7 @@ func (c *Cluster) Start(ctx context.Context, r Request) (running bool, err error
 	// Runs are in the order of their names.
 	at := standing{Run: fmt.Sprintf("%s/%s-%.4s", r.ID(), time.Now().UTC().Format("20060102-150405.000"), rand.Text())}
 	f := folderOf(c.Shared, at.Run)
-	if err := jsonfile.Write(f.requestFile(), r); err != nil {
+	if err := durable.Share(f.requestFile(), r); err != nil {
 		return false, fmt.Errorf("the shared folder: %w", err)
 	}
 	_, err = c.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
@@ -113,7 +113,7 @@ func (c *Cluster) unfinished(r Request) (string, error) {
 		name := runs[len(runs)-1].Name()
 		f := folderOf(c.Shared, r.ID()+"/"+name)
 		last, err := f.request()
-		o, ended, outcomeErr := jsonfile.Read[outcome](f.outcomeFile())
+		o, ended, outcomeErr := durable.Read[outcome](f.outcomeFile())
 		if err := cmp.Or(err, outcomeErr); err != nil || !ended || o.Failure.Is(connector.ErrResumable) {
 			return cmp.Or(last.Resumes, name), err
 		}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
-	"github.com/graphferry/graphferry/internal/jsonfile"
+	"github.com/graphferry/graphferry/internal/durable"
 )
 
 // folder is that of one run of a copy: SHARED/ID/RUN.
@@ -36,7 +36,7 @@ func (f folder) transfer(r Request) string {
 var errUnshared = errors.New("does not see the copy's folder: give the command and every worker the same folder on a shared disk, with --shared")
 
 func (f folder) request() (Request, error) {
-	r, found, err := jsonfile.Read[Request](f.requestFile())
+	r, found, err := durable.Read[Request](f.requestFile())
 	switch {
 	case !found:
 		return r, errors.Join(errUnshared, err)

@@ -14,7 +14,7 @@ import (
 
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
-	"github.com/graphferry/graphferry/internal/jsonfile"
+	"github.com/graphferry/graphferry/internal/durable"
 )
 
 // view is a copy at one moment.
@@ -161,7 +161,7 @@ func (f *follower) show(v view) {
 }
 
 func (f *follower) result(ctx context.Context, id string) (Result, error) {
-	o, recorded, err := jsonfile.Read[outcome](f.folder.outcomeFile())
+	o, recorded, err := durable.Read[outcome](f.folder.outcomeFile())
 	if err == nil && !recorded {
 		err = cmp.Or(f.temporal.GetWorkflow(ctx, id, "").Get(ctx, nil), errors.New("its folder does not show the outcome yet: attach to it again"))
 		for errors.Unwrap(err) != nil { // the others name runs and events

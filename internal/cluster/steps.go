@@ -16,7 +16,7 @@ import (
 
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
-	"github.com/graphferry/graphferry/internal/jsonfile"
+	"github.com/graphferry/graphferry/internal/durable"
 )
 
 // beatEvery is how often a step tells Temporal that it is alive, and so how soon it hears of a cancellation.
@@ -73,11 +73,11 @@ func (s *steps) End(ctx context.Context, e ending) (well bool, err error) {
 		if err != nil {
 			return err
 		}
-		o, recorded, err := jsonfile.Read[outcome](f.outcomeFile())
+		o, recorded, err := durable.Read[outcome](f.outcomeFile())
 		if err == nil && !recorded {
 			o = s.outcome(ctx, f, r, e)
 			if err = cmp.Or(gatherRejects(f, r), ctx.Err()); err == nil {
-				err = jsonfile.Write(f.outcomeFile(), o)
+				err = durable.Share(f.outcomeFile(), o)
 			}
 		}
 		if well = o.Failure == nil; err != nil || o.Failure.Is(connector.ErrResumable) {
@@ -94,7 +94,7 @@ func (s *steps) outcome(ctx context.Context, f folder, r Request, e ending) (o o
 		report.Retries = e.Done.Retries
 		return outcome{Report: &report}
 	}
-	if whole, found, _ := jsonfile.Read[*failure](f.failureFile(e.Step)); found {
+	if whole, found, _ := durable.Read[*failure](f.failureFile(e.Step)); found {
 		e.Cause = whole
 	}
 	if e.Cause != nil && e.Phase == preparing && r.Resumes == "" {
@@ -123,7 +123,7 @@ func gatherRejects(f folder, r Request) error {
 	if r.Rejects == "" {
 		return nil
 	}
-	file, err := os.OpenFile(f.rejectsFile(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, jsonfile.FileMode)
+	file, err := os.OpenFile(f.rejectsFile(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, durable.SharedFile)
 	if err != nil {
 		return err
 	}
@@ -185,7 +185,7 @@ func withheld(f folder, name string, err error) error {
 	whole := failureOf(err)
 	if errors.Is(err, errUnshared) {
 		return temporal.NewApplicationError(fmt.Sprint("the worker on ", host, " ", errUnshared), "")
-	} else if jsonfile.Write(f.failureFile(name), whole) != nil {
+	} else if durable.Share(f.failureFile(name), whole) != nil {
 		return temporal.NewApplicationError(fmt.Sprintf("%s failed on %s, which cannot write to the shared folder: see its log", name, host), "")
 	}
 	kind := append(whole.Kinds, "an error")[0]
