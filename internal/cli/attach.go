@@ -85,9 +85,9 @@ func (f *attachFlags) follow(ctx context.Context, c *cluster.Cluster, id string)
 	case err != nil:
 		return err
 	case result.Preview != nil:
-		return showPreview(*result.Preview, f.json)
+		return printResult(*result.Preview, f.json, previewLines)
 	}
-	return printOutcome(*result.Report, f.json)
+	return printReport(*result.Report, f.json)
 }
 
 // moveRejects takes the rows out of the shared folder, so that a second attach does not add them again.

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"regexp"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -20,6 +19,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/endpoint"
 )
 
 // The exit codes.
@@ -27,6 +27,7 @@ const (
 	exitFailed      = 1
 	exitUsage       = 2
 	exitRejects     = 3
+	exitDiffers     = 4
 	exitInterrupted = 130
 )
 
@@ -34,6 +35,14 @@ const (
 type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
+
+// exitIf sets the exit code of a command that has printed its result.
+func exitIf(condition bool, code exitCode) error {
+	if condition {
+		return code
+	}
+	return nil
+}
 
 // version is set by the linker in releases.
 var version string
@@ -74,11 +83,8 @@ func Main() int {
 	return exitFailed
 }
 
-// login finds what may be a password in a misplaced argument, which the flag parser's errors repeat.
-var login = regexp.MustCompile(`(?i)(://[^:/\s]*:).*(@)|((?:pwd|password)=)[^\n]*`)
-
 func complain(err error) {
-	fmt.Fprintln(os.Stderr, "graphferry:", printableLines(login.ReplaceAllString(err.Error(), "$1$3***$2")))
+	fmt.Fprintln(os.Stderr, "graphferry:", printableLines(endpoint.Masked(err.Error())))
 }
 
 // NewRoot returns the command with all its subcommands.

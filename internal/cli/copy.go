@@ -5,35 +5,28 @@ import (
 	"context"
 	"errors"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/endpoint"
-	"github.com/graphferry/graphferry/store"
 )
 
 type copyFlags struct {
-	*globals
-	selection                            selectionFlags
-	cluster                              onClusterFlags
-	stream                               streamFlags
-	mode                                 frame.Mode
-	onDuplicate                          frame.OnDuplicate
-	onMissing                            frame.OnMissing
-	namespace, sourceNamespace, rejects  string
-	server                               string
-	maxRejects                           rejectLimit
-	allowLoss, indexes                   []string
-	batchSize, parallel, maxRate         int
-	retries, sample                      int
-	force, dryRun, resume, keepIDs, json bool
+	pairFlags
+	cluster                    onClusterFlags
+	stream                     streamFlags
+	mode                       frame.Mode
+	rejects, server            string
+	maxRejects                 rejectLimit
+	allowLoss                  []string
+	batchSize, retries, sample int
+	force, dryRun, resume      bool
 }
 
 func copyCommand(g *globals) *cobra.Command {
-	f := &copyFlags{globals: g}
+	f := &copyFlags{pairFlags: pairFlags{globals: g}}
 	cmd := &cobra.Command{
 		Use:   "copy SOURCE TARGET",
 		Short: "Copy a graph, or a part of it",
@@ -84,65 +77,39 @@ func copyCommand(g *globals) *cobra.Command {
 
 // options are those that do not depend on the endpoints.
 func (f *copyFlags) options() ([]connector.Option, error) {
-	options, err := f.selection.options()
-	options = append(options,
-		connector.Sample(f.sample), connector.Mode(f.mode), connector.OnDuplicate(f.onDuplicate), connector.OnMissing(f.onMissing),
-		connector.AllowLoss(f.allowLoss...), connector.BatchSize(f.batchSize), connector.Parallel(f.parallel),
-		connector.MaxRate(f.maxRate), connector.Retries(f.retries, connector.DefaultPause))
+	options, err := f.pairFlags.options()
+	options = append(options, connector.Sample(f.sample), connector.Mode(f.mode), connector.AllowLoss(f.allowLoss...),
+		connector.BatchSize(f.batchSize), connector.Retries(f.retries, connector.DefaultPause), connector.Resumable())
 	if f.force {
 		options = append(options, connector.Force())
 	}
-	if options = append(options, connector.Resumable()); f.resume {
+	if f.resume {
 		options = append(options, connector.Resume())
 	}
-	if f.keepIDs {
-		options = append(options, connector.KeepIDs())
-	}
-	indexes, indexErr := indexOptions(f.indexes)
-	return append(options, indexes...), errors.Join(err, indexErr)
-}
-
-func indexOptions(values []string) (options []connector.Option, err error) {
-	err = eachPair("index", values, "=", "Label=property", func(name, properties string) {
-		options = append(options, connector.Index(name, strings.Split(properties, ",")...))
-	})
 	return options, err
 }
 
-func (f *copyFlags) run(cmd *cobra.Command, sourceText, targetText string) (err error) {
-	ctx := cmd.Context()
+func (f *copyFlags) run(cmd *cobra.Command, sourceText, targetText string) error {
 	options, err := f.options()
 	if err != nil {
 		return err
 	}
-	opener, err := f.opener(ctx)
-	if err != nil {
-		return err
-	}
-	access := endpoint.Write
+	ctx, access := cmd.Context(), endpoint.Write
 	if f.dryRun {
 		access = endpoint.Preview
 	}
-	from, to, err := opener.OpenPair(ctx, sourceText, targetText, access)
-	if err != nil {
-		return err
-	}
-	defer from.Close()
-	defer to.Close()
-	source, sourceErr := f.selection.model.source(from)
-	target, targetErr := to.Sink()
-	if err := errors.Join(sourceErr, targetErr); err != nil {
-		return err
-	}
-	if f.isStream(cmd, from, target) {
-		return f.runStream(cmd, from, target, cmp.Or(f.namespace, to.Namespace))
-	}
-	options = append(options, connector.SourceNamespace(cmp.Or(f.sourceNamespace, from.Namespace)), connector.Namespace(cmp.Or(f.namespace, to.Namespace)))
-	options = append(options, connector.Spool(store.Spool(opener.StoreOptions()...)))
-	if f.dryRun {
-		return f.preview(ctx, source, target, sourceText, options)
-	}
-	return f.copy(ctx, source, target, sourceText, options)
+	return f.withPair(ctx, sourceText, targetText, access, func(p pair) error {
+		switch target, err := p.to.Sink(); {
+		case err != nil:
+			return err
+		case f.isStream(cmd, p.from, target):
+			return f.runStream(cmd, p.from, target, cmp.Or(f.namespace, p.to.Namespace))
+		case f.dryRun:
+			return f.preview(ctx, p.source, target, sourceText, append(options, p.options...))
+		default:
+			return f.copy(ctx, p.source, target, sourceText, append(options, p.options...))
+		}
+	})
 }
 
 func (f *copyFlags) preview(ctx context.Context, source frame.Source, target frame.Sink, sourceText string, options []connector.Option) error {
@@ -151,14 +118,7 @@ func (f *copyFlags) preview(ctx context.Context, source frame.Source, target fra
 	if err != nil {
 		return err
 	}
-	return showPreview(preview, f.json)
-}
-
-func showPreview(preview connector.Preview, asJSON bool) error {
-	if asJSON {
-		return printJSON(preview)
-	}
-	return printPreview(os.Stdout, preview)
+	return printResult(preview, f.json, previewLines)
 }
 
 func (f *copyFlags) keepsRejects() bool { return f.rejects != "" || f.maxRejects != 0 }
@@ -176,18 +136,5 @@ func (f *copyFlags) copy(ctx context.Context, source frame.Source, target frame.
 	if err := errors.Join(err, rejects.close()); err != nil {
 		return withResumeHint(err, os.Args)
 	}
-	return printOutcome(report, f.json)
-}
-
-// printOutcome prints a report, and sets the exit code if it has rejects.
-func printOutcome(report connector.Report, asJSON bool) (err error) {
-	if asJSON {
-		err = printJSON(report)
-	} else {
-		err = printReport(os.Stdout, report)
-	}
-	if err == nil && report.Total().Rejected > 0 {
-		return exitCode(exitRejects)
-	}
-	return err
+	return printReport(report, f.json)
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -23,20 +22,6 @@ type streamFlags struct {
 	stream.Config
 	from       string
 	batchBytes batchBytes
-}
-
-// batchBytes is a flag such as 4MiB.
-type batchBytes int
-
-func (b *batchBytes) String() string { return "" }
-func (b *batchBytes) Type() string   { return "size" }
-
-func (b *batchBytes) Set(text string) error {
-	size, err := humanize.ParseBytes(text)
-	if *b = batchBytes(size); err != nil || size < 1 || size > 1<<30 {
-		return errors.New("it is a size of at most 1GiB, such as 4MiB")
-	}
-	return nil
 }
 
 func (f *streamFlags) register(flags *pflag.FlagSet) {
@@ -81,12 +66,11 @@ func (f *copyFlags) isStream(cmd *cobra.Command, from endpoint.Endpoint, target 
 func (f *copyFlags) streamConfig(cmd *cobra.Command, namespace string) (stream.Config, error) {
 	config, err := f.stream.config(cmd.Flags(), f.maxRejects)
 	config.Namespace, config.BatchSize, config.MaxRate, config.Retries, config.AllowLoss = namespace, f.batchSize, f.maxRate, &f.retries, f.allowLoss
-	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		goes := slices.Contains(streamOnlyFlags, flag.Name) || slices.Contains(streamCopyFlags, flag.Name) || flag.Name == "mode" && f.mode == frame.Append
-		if flag.Changed && !goes {
-			err = errors.Join(err, frame.Errorf(frame.ErrUsage, "--%s does not go with a stream, which adds what its model makes of each message", flag.Name))
-		}
-	})
+	allowed := slices.Concat(streamOnlyFlags, streamCopyFlags)
+	if f.mode == frame.Append {
+		allowed = append(allowed, "mode")
+	}
+	err = errors.Join(err, onlyFlags(cmd.LocalFlags(), "does not go with a stream, which adds what its model makes of each message", allowed))
 	switch {
 	case f.selection.model.loaded == nil:
 		err = errors.Join(err, frame.Errorf(frame.ErrUsage, "a stream needs --model, which names its topics; `graphferry model draft` writes one"))
@@ -116,7 +100,7 @@ func (f *copyFlags) runStream(cmd *cobra.Command, from endpoint.Endpoint, target
 		if err != nil {
 			return err
 		}
-		return printStreamPreview(preview, f.json)
+		return printResult(preview, f.json, streamPreviewLines)
 	}
 	rejects, progress := newRejectsFile(f.rejects), &streamProgress{terminal: isTerminal(os.Stderr)}
 	config.DeadLetters, config.Progress = rejects, progress.show
@@ -127,5 +111,5 @@ func (f *copyFlags) runStream(cmd *cobra.Command, from endpoint.Endpoint, target
 	if err := errors.Join(err, rejects.close()); err != nil {
 		return err
 	}
-	return printStreamReport(report, f.json)
+	return cmp.Or(printResult(report, f.json, streamReportLines), exitIf(report.Messages.Rejected > 0, exitRejects))
 }

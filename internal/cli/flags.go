@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
@@ -61,6 +62,20 @@ func (b *byteSize) Set(text string) error {
 	return nil
 }
 
+// batchBytes is a flag such as 4MiB.
+type batchBytes int
+
+func (b *batchBytes) String() string { return "" }
+func (b *batchBytes) Type() string   { return "size" }
+
+func (b *batchBytes) Set(text string) error {
+	size, err := humanize.ParseBytes(text)
+	if *b = batchBytes(size); err != nil || size < 1 || size > 1<<30 {
+		return errors.New("it is a size of at most 1GiB, such as 4MiB")
+	}
+	return nil
+}
+
 // rejectLimit is a flag that takes a count or "unlimited".
 type rejectLimit int64
 
@@ -102,4 +117,24 @@ func parseParams(values []string) (map[string]any, error) {
 		}
 	})
 	return params, errors.Join(err, bad)
+}
+
+// refuseFlags refuses any of the flags that was given.
+func refuseFlags(cmd *cobra.Command, why string, names ...string) error {
+	for _, name := range names {
+		if cmd.Flags().Changed(name) {
+			return frame.Errorf(frame.ErrUsage, "--%s %s", name, why)
+		}
+	}
+	return nil
+}
+
+// onlyFlags refuses every other flag that was given.
+func onlyFlags(flags *pflag.FlagSet, why string, allowed []string) (err error) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed && !slices.Contains(allowed, flag.Name) {
+			err = errors.Join(err, frame.Errorf(frame.ErrUsage, "--%s %s", flag.Name, why))
+		}
+	})
+	return err
 }

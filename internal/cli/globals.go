@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -13,7 +11,6 @@ import (
 	"github.com/joho/godotenv"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/endpoint"
@@ -79,15 +76,6 @@ func (g *globals) log() *slog.Logger {
 	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
 }
 
-// open opens one endpoint, which the caller closes.
-func (g *globals) open(ctx context.Context, text string, access endpoint.Access) (endpoint.Endpoint, error) {
-	o, err := g.opener(ctx)
-	if err != nil {
-		return endpoint.Endpoint{}, err
-	}
-	return o.Open(ctx, text, access)
-}
-
 func (g *globals) readEnvFile() (map[string]string, error) {
 	if g.envFile == "" {
 		return nil, nil
@@ -101,29 +89,4 @@ func (g *globals) readEnvFile() (map[string]string, error) {
 		return nil, frame.Errorf(frame.ErrUsage, "%s has a line that is not NAME=value", g.envFile)
 	}
 	return variables, nil
-}
-
-func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
-
-func askSecret(ctx context.Context, question string) (string, error) {
-	input := int(os.Stdin.Fd())
-	state, err := term.GetState(input)
-	if err != nil {
-		return "", err
-	}
-	fmt.Fprint(os.Stderr, question)
-	defer fmt.Fprintln(os.Stderr)
-	var secret []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		secret, err = term.ReadPassword(input)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return string(secret), err
-	case <-ctx.Done():
-		return "", errors.Join(ctx.Err(), term.Restore(input, state))
-	}
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"os"
 
@@ -10,18 +9,16 @@ import (
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/diagram"
-	"github.com/graphferry/graphferry/internal/endpoint"
 )
 
 type inspectFlags struct {
-	*globals
-	selection         selectionFlags
-	format, namespace string
-	exact             bool
+	describeFlags
+	format string
+	exact  bool
 }
 
 func inspectCommand(g *globals) *cobra.Command {
-	f := &inspectFlags{globals: g}
+	f := &inspectFlags{describeFlags: describeFlags{globals: g}}
 	cmd := &cobra.Command{
 		Use:   "inspect ENDPOINT",
 		Short: "Show the frames that an endpoint holds, with their columns and counts",
@@ -31,41 +28,25 @@ func inspectCommand(g *globals) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), args[0]) },
 	}
 	choiceFlag(cmd, &f.format, "format", "what to print", "table", "json", "mermaid", "svg")
-	cmd.Flags().StringVar(&f.namespace, "namespace", "", "the `namespace` to look in")
 	cmd.Flags().BoolVar(&f.exact, "exact", false, "scan all of a large source, and not just samples")
-	cmd.Flags().SortFlags = false
-	f.selection.register(cmd)
+	f.register(cmd)
 	return cmd
 }
 
 func (f *inspectFlags) run(ctx context.Context, text string) error {
-	options, err := f.selection.options()
-	if err != nil {
-		return err
-	}
-	opened, err := f.open(ctx, text, endpoint.Read)
-	if err != nil {
-		return err
-	}
-	defer opened.Close()
-	source, err := f.selection.model.source(opened)
-	if err != nil {
-		return err
-	}
+	options := []connector.Option{connector.Views()}
 	if !f.exact {
 		options = append(options, connector.Estimate())
 	}
-	schemas, err := connector.Describe(ctx, source, append(options, connector.Views(), connector.SourceNamespace(cmp.Or(f.namespace, opened.Namespace)))...)
-	if err != nil {
-		return err
-	}
-	var namespaces []string
-	if spaced, ok := source.(namespaced); ok {
-		if namespaces, err = spaced.Namespaces(ctx); err != nil {
-			return err
+	return f.describe(ctx, text, options, func(source frame.Source, frames []frame.Frame) (err error) {
+		var namespaces []string
+		if spaced, ok := source.(namespaced); ok {
+			if namespaces, err = spaced.Namespaces(ctx); err != nil {
+				return err
+			}
 		}
-	}
-	return printFrames(schemas.Frames, namespaces, f.format)
+		return printFrames(frames, namespaces, f.format)
+	})
 }
 
 // namespaced is a source that has several namespaces, such as a database's schemas.

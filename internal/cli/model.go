@@ -1,57 +1,17 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"slices"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
-	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/diagram"
-	"github.com/graphferry/graphferry/internal/endpoint"
 	"github.com/graphferry/graphferry/model"
 )
-
-// modelFlag is --model: a file that is loaded before any endpoint is opened.
-type modelFlag struct {
-	path   string
-	loaded *model.Model
-}
-
-func (f *modelFlag) load() (err error) {
-	if f.path != "" {
-		f.loaded, err = model.Load(f.path)
-	}
-	return err
-}
-
-// source is an endpoint's rows, or the graph that the model makes of them.
-func (f *modelFlag) source(from endpoint.Endpoint) (frame.Source, error) {
-	source, err := from.Source()
-	if err != nil || f.loaded == nil {
-		return source, err
-	}
-	return f.loaded.Source(source), nil
-}
-
-// suggestModel prints the command that drafts a model, once a plan shows that plain tables go to a graph database.
-func suggestModel(plan frame.Plan, target frame.Traits, sourceText string) {
-	if !target.Graph || plan.Mode == frame.Update || len(plan.Frames) == 0 || slices.ContainsFunc(plan.Frames, func(f frame.Frame) bool { return f.Kind != frame.Table }) {
-		return
-	}
-	source := shellescape.Quote(urlPassword.ReplaceAllString(sourceText, "$1@"))
-	if login.MatchString(source) {
-		source = "SOURCE"
-	}
-	fmt.Fprintf(os.Stderr, "Plain tables give nodes with no relationships. For a graph, draft a model and add --model model.yaml:\n  graphferry model draft %s > model.yaml\n", printable(source))
-}
 
 type modelFlags struct {
 	*globals
@@ -68,7 +28,7 @@ func modelCommand(g *globals) *cobra.Command {
 		Example: `  graphferry model draft 'odbc:DSN=shop' > model.yaml
   graphferry model draft sales.csv --model sketch.yaml > model.yaml`,
 		Args: arguments("ENDPOINT"),
-		RunE: func(cmd *cobra.Command, args []string) error { return f.withSource(cmd.Context(), args[0], f.draft) },
+		RunE: func(cmd *cobra.Command, args []string) error { return f.draft(cmd.Context(), args[0]) },
 	}
 	draft.Flags().StringVar(&f.skeleton, "model", "", "a model `file` that lacks fields, which are guessed from the columns' names")
 	draw := &cobra.Command{
@@ -103,30 +63,19 @@ func modelCommand(g *globals) *cobra.Command {
 	return cmd
 }
 
-func (f *modelFlags) withSource(ctx context.Context, text string, use func(context.Context, frame.Source) error) error {
-	opened, err := f.open(ctx, text, endpoint.Read)
-	if err != nil {
+func (f *modelFlags) draft(ctx context.Context, text string) error {
+	return f.withSource(ctx, text, &f.selection.Namespace, func(source frame.Source) (err error) {
+		var drafted string
+		if f.skeleton == "" {
+			drafted, err = model.Draft(ctx, source, f.selection)
+		} else {
+			drafted, err = model.Complete(ctx, f.skeleton, source, f.selection)
+		}
+		if err == nil {
+			_, err = os.Stdout.WriteString(drafted)
+		}
 		return err
-	}
-	defer opened.Close()
-	source, err := opened.Source()
-	if f.selection.Namespace = cmp.Or(f.selection.Namespace, opened.Namespace); err != nil {
-		return err
-	}
-	return use(ctx, source)
-}
-
-func (f *modelFlags) draft(ctx context.Context, source frame.Source) (err error) {
-	var text string
-	if f.skeleton == "" {
-		text, err = model.Draft(ctx, source, f.selection)
-	} else {
-		text, err = model.Complete(ctx, f.skeleton, source, f.selection)
-	}
-	if err == nil {
-		_, err = os.Stdout.WriteString(text)
-	}
-	return err
+	})
 }
 
 func (f *modelFlags) draw(path string) error {
@@ -145,7 +94,7 @@ func (f *modelFlags) explain(ctx context.Context, path, text string) error {
 	if err != nil {
 		return err
 	}
-	return f.withSource(ctx, text, func(ctx context.Context, source frame.Source) error {
+	return f.withSource(ctx, text, &f.selection.Namespace, func(source frame.Source) error {
 		explanation, err := m.Explain(ctx, source, f.selection, f.rows)
 		if err != nil {
 			return err
@@ -162,15 +111,4 @@ func (f *modelFlags) explain(ctx context.Context, path, text string) error {
 		}
 		return errors.Join(explanation.WriteHTML(page), page.Close())
 	})
-}
-
-// withModelHint has a copy suggest a model, if its plan calls for one.
-func withModelHint(handle func(connector.Event), target frame.Sink, sourceText string) (_ func(connector.Event), show func()) {
-	var plan frame.Plan
-	return func(event connector.Event) {
-		if planned, ok := event.(connector.Planned); ok {
-			plan = planned.Plan
-		}
-		handle(event)
-	}, func() { suggestModel(plan, target.Traits(), sourceText) }
 }

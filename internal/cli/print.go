@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
 )
@@ -94,4 +95,23 @@ func printJSON(v any) error {
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(v)
+}
+
+// quantity is a count with its noun. An empty plural is the usual one.
+func quantity(n int64, one, many string) string {
+	return humanize.Comma(n) + " " + english.PluralWord(int(n), one, many)
+}
+
+// printResult prints what a command has found out: as JSON, or as lines for people.
+func printResult[T any](result T, asJSON bool, describe func(T) []string) error {
+	if asJSON {
+		return printJSON(result)
+	}
+	return printLines(os.Stdout, describe(result)...)
+}
+
+func printHints(hints []string) {
+	for _, hint := range hints {
+		fmt.Fprintln(os.Stderr, "Hint:", printable(hint))
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/cypher/syntax"
 	"github.com/graphferry/graphferry/internal/endpoint"
+	"github.com/graphferry/graphferry/internal/server/transfer"
 	"github.com/graphferry/graphferry/store"
 )
 
@@ -97,8 +97,25 @@ func (f *queryFlags) print(ctx context.Context, asker endpoint.Asker, namespace 
 		return err
 	}
 	defer answer.Close()
-	for _, hint := range answer.Hints {
-		fmt.Fprintln(os.Stderr, "Hint:", printable(hint))
-	}
+	printHints(answer.Hints)
 	return printAnswer(os.Stdout, answer, f.format)
+}
+
+// openOnServer gives an endpoint whose queries a server runs.
+func (f *queryFlags) openOnServer(ctx context.Context, text string) (endpoint.Endpoint, error) {
+	name, err := remoteName(text)
+	if err != nil {
+		return endpoint.Endpoint{}, err
+	}
+	client, namespace, err := f.dialServer(ctx, f.server)
+	return endpoint.Endpoint{Closer: remoteAsker{client, name}, Kind: "the server", Namespace: ofStore(name, namespace)}, err
+}
+
+type remoteAsker struct {
+	*transfer.Client
+	endpoint string
+}
+
+func (r remoteAsker) Ask(ctx context.Context, namespace string, query frame.Query) (frame.Answer, error) {
+	return r.Client.Ask(ctx, r.endpoint, namespace, query)
 }

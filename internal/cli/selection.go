@@ -8,6 +8,7 @@ import (
 
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/model"
 )
 
 // selectionFlags say which part of a source is wanted, and in what shape.
@@ -79,4 +80,25 @@ func (f *selectionFlags) query() (frame.Query, error) {
 		return frame.Query{}, frame.Errorf(frame.ErrUsage, "--param needs --cypher or --sql")
 	}
 	return frame.Query{}, nil
+}
+
+// modelFlag is --model: a file that is loaded before any endpoint is opened.
+type modelFlag struct {
+	path   string
+	loaded *model.Model
+}
+
+func (f *modelFlag) load() (err error) {
+	if f.path != "" {
+		f.loaded, err = model.Load(f.path)
+	}
+	return err
+}
+
+// through is some rows, or the graph that the model makes of them.
+func (f *modelFlag) through(rows frame.Source) frame.Source {
+	if f.loaded == nil {
+		return rows
+	}
+	return f.loaded.Source(rows)
 }

@@ -125,7 +125,7 @@ func (f *servedStreamFlags) create(cmd *cobra.Command, args []string) error {
 		if err != nil {
 			return err
 		}
-		return printStreamPreview(preview, f.json)
+		return printResult(preview, f.json, streamPreviewLines)
 	}
 	views, err := transfer.Views(client.Service.CreateStream(cmd.Context(), &transferpb.CreateStreamRequest{Definition: sent, Replace: f.replace}))
 	if err != nil {

@@ -3,76 +3,20 @@ package cli
 import (
 	"fmt"
 	"os"
-	"time"
 
-	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/server/streams"
 	"github.com/graphferry/graphferry/stream"
 )
 
-// streamProgress shows how a stream stands: on one line of a terminal, and in a line now and then elsewhere.
-type streamProgress struct {
-	terminal bool
-	last     stream.Status
-	shown    time.Time
-	shownAt  frame.Counts
-}
-
-func (p *streamProgress) show(status stream.Status) {
-	for _, note := range status.Notes[len(p.last.Notes):] {
-		p.say("Note: %s", note)
-	}
-	switch {
-	case status.Outage != nil:
-		p.say("Trying again in %s: %v", status.Pause.Round(100*time.Millisecond), status.Outage)
-	case p.last.Name == "" || p.last.Outage != nil || status.Partitions != p.last.Partitions:
-		p.say("Reading %s as the stream %s, in the group %s; %s to go", quantity(int64(status.Partitions), "partition", ""), status.Name, status.Group, count(status.Lag))
-		p.shown, p.shownAt = time.Now(), status.Messages
-	}
-	if status.LastReject != "" && p.last.LastReject == "" {
-		p.say("Set aside, as others may be: %s", status.LastReject)
-	}
-	line := fmt.Sprintf("%s, %s set aside, %s/s, lag %s", quantity(status.Messages.Produced, "message", ""), count(status.Messages.Rejected), count(int64(status.Rate)), count(status.Lag))
-	if p.last = status; p.terminal {
-		fmt.Fprint(os.Stderr, "\r\x1b[K", line)
-	} else if time.Since(p.shown) >= lineEvery && status.Messages != p.shownAt {
-		p.say("%s", line)
-		p.shown, p.shownAt = time.Now(), status.Messages
-	}
-}
-
-func (p *streamProgress) say(format string, args ...any) {
-	p.clear()
-	fmt.Fprintln(os.Stderr, printableLines(fmt.Sprintf(format, args...)))
-}
-
-func (p *streamProgress) clear() {
-	if p.terminal {
-		fmt.Fprint(os.Stderr, "\r\x1b[K")
-	}
-}
-
-// printStreamReport sets the exit code if messages were set aside.
-func printStreamReport(report stream.Report, asJSON bool) (err error) {
+func streamReportLines(report stream.Report) []string {
 	closing := fmt.Sprintf("Read %s in %.1f s", quantity(report.Messages.Produced, "message", ""), report.Seconds)
 	if report.Messages.Rejected > 0 {
 		closing += "; set " + string(count(report.Messages.Rejected)) + " aside"
 	}
-	if asJSON {
-		err = printJSON(report)
-	} else {
-		err = printLines(os.Stdout, append(accountLines(report.Report), closing+".")...)
-	}
-	if err == nil && report.Messages.Rejected > 0 {
-		return exitCode(exitRejects)
-	}
-	return err
+	return append(accountLines(report.Report), closing+".")
 }
 
-func printStreamPreview(preview stream.Preview, asJSON bool) error {
-	if asJSON {
-		return printJSON(preview)
-	}
+func streamPreviewLines(preview stream.Preview) []string {
 	var texts []string
 	for _, fate := range preview.Messages {
 		texts = append(texts, printable(fate.Origin)+":")
@@ -90,7 +34,7 @@ func printStreamPreview(preview stream.Preview, asJSON bool) error {
 		rows = append(rows, []any{f.Name, holds(f), columnLines(f)})
 	}
 	texts = append(append(texts, frameTable([]string{"Frame", "Holds", "Columns"}, rows)...), noteLines(preview.Plan.Notes)...)
-	return printLines(os.Stdout, append(texts, fmt.Sprintf("The stream %s has about %s to read. Nothing was changed.", preview.Stream, quantity(preview.Lag, "message", "")))...)
+	return append(texts, fmt.Sprintf("The stream %s has about %s to read. Nothing was changed.", preview.Stream, quantity(preview.Lag, "message", "")))
 }
 
 func printStreams(views []streams.View, asJSON bool) error {

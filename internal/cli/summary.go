@@ -1,22 +1,19 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
-	"io"
-	"slices"
-	"strings"
-
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
 )
 
-// listedFrames is the most that a summary for people lists. JSON has them all.
-const listedFrames = 100
+// printReport sets the exit code if the report has rejects.
+func printReport(report connector.Report, asJSON bool) error {
+	return cmp.Or(printResult(report, asJSON, reportLines), exitIf(report.Total().Rejected > 0, exitRejects))
+}
 
-func printReport(out io.Writer, report connector.Report) error {
+func reportLines(report connector.Report) []string {
 	totals := map[frame.Kind]int64{}
 	for _, f := range report.Frames {
 		if totals[f.Kind] += f.Written; report.Mode.Keeps() { // otherwise, rows merged only with each other
@@ -27,7 +24,7 @@ func printReport(out io.Writer, report connector.Report) error {
 	if rejected := report.Total().Rejected; rejected > 0 {
 		closing += "; rejected " + quantity(rejected, "row", "")
 	}
-	return printLines(out, append(accountLines(report), closing+".")...)
+	return append(accountLines(report), closing+".")
 }
 
 // accountLines is a table of what became of each frame's rows, and then the notes and losses.
@@ -49,7 +46,7 @@ func accountLines(report connector.Report) []string {
 	return texts
 }
 
-func printPreview(out io.Writer, preview connector.Preview) error {
+func previewLines(preview connector.Preview) []string {
 	texts := append(describeFrames(preview.Plan.Frames), noteLines(preview.Plan.Notes)...)
 	for _, loss := range preview.Losses {
 		verdict := "refused if any would change, without --allow-loss " + loss.Kind
@@ -61,95 +58,5 @@ func printPreview(out io.Writer, preview connector.Preview) error {
 	if len(preview.Losses) == 0 {
 		texts = append(texts, "No losses: the target holds every type exactly.")
 	}
-	return printLines(out, append(texts, fmt.Sprintf("Would copy about %s, in %s mode. Nothing was changed.", extent(preview.Plan.Frames), preview.Plan.Mode))...)
-}
-
-// describeFrames is a table of frames with their columns, and then their notes.
-func describeFrames(frames []frame.Frame) []string {
-	var rows [][]any
-	var notes []string
-	for _, f := range frames {
-		rows = append(rows, []any{f.Name, holds(f), count(f.Rows), columnLines(f)})
-		notes = append(notes, f.Notes...)
-	}
-	return append(frameTable([]string{"Frame", "Holds", "Rows", "Columns"}, rows), noteLines(notes)...)
-}
-
-func frameTable(header []string, rows [][]any) []string {
-	switch {
-	case len(rows) == 0:
-		return nil
-	case len(rows) > listedFrames:
-		return []string{renderTable(header, rows[:listedFrames]), fmt.Sprintf("… and %d more frames, which JSON lists", len(rows)-listedFrames)}
-	}
-	return []string{renderTable(header, rows)}
-}
-
-// holds is a frame's meaning, as a Cypher pattern.
-func holds(f frame.Frame) string {
-	switch f.Kind {
-	case frame.Vertex:
-		if len(f.Labels) == 0 {
-			return "()"
-		}
-		return "(:" + strings.Join(f.Labels, "|") + ")"
-	case frame.Edge:
-		return fmt.Sprintf("(%s)-[:%s]->(%s)", f.Source.Frame, f.Type, f.Target.Frame)
-	}
-	if f.View {
-		return "view"
-	}
-	return "table"
-}
-
-func columnLines(f frame.Frame) (texts lines) {
-	for _, c := range f.Columns {
-		facts := []string{c.Name + " " + c.Type.String()}
-		if slices.Contains(f.Key, c.Name) {
-			facts = append(facts, "key")
-		} else if c.Role == frame.Value && slices.Contains(f.Match, c.Property) {
-			facts = append(facts, "matched on")
-		}
-		for _, r := range f.References {
-			if at := slices.Index(r.Columns, c.Name); at >= 0 {
-				facts = append(facts, "refers to "+r.Frame+"."+r.To[at])
-			}
-		}
-		texts = append(texts, printable(strings.Join(facts, ", ")))
-	}
-	return texts
-}
-
-// extent is how much some frames hold.
-func extent(frames []frame.Frame) string {
-	totals, bytes := map[frame.Kind]int64{}, int64(0)
-	for _, f := range frames {
-		totals[f.Kind] += f.Rows
-		bytes += f.Bytes
-	}
-	if bytes == 0 {
-		return amounts(totals)
-	}
-	return fmt.Sprintf("%s (%s of values)", amounts(totals), humanize.Bytes(uint64(bytes)))
-}
-
-func amounts(totals map[frame.Kind]int64) string {
-	var parts []string
-	for _, words := range []struct {
-		kind      frame.Kind
-		one, many string
-	}{{frame.Vertex, "vertex", "vertices"}, {frame.Edge, "edge", ""}, {frame.Table, "table row", ""}} {
-		if total, present := totals[words.kind]; present {
-			parts = append(parts, quantity(total, words.one, words.many))
-		}
-	}
-	if parts == nil {
-		return "nothing"
-	}
-	return english.WordSeries(parts, "and")
-}
-
-// quantity is a count with its noun. An empty plural is the usual one.
-func quantity(n int64, one, many string) string {
-	return humanize.Comma(n) + " " + english.PluralWord(int(n), one, many)
+	return append(texts, fmt.Sprintf("Would copy about %s, in %s mode. Nothing was changed.", extent(preview.Plan.Frames), preview.Plan.Mode))
 }

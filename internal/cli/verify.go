@@ -3,35 +3,17 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/endpoint"
-	"github.com/graphferry/graphferry/store"
 )
 
-// exitDiffers is the exit code of a verify that finds a difference.
-const exitDiffers = 4
-
-type verifyFlags struct {
-	*globals
-	selection                  selectionFlags
-	onDuplicate                frame.OnDuplicate
-	onMissing                  frame.OnMissing
-	namespace, sourceNamespace string
-	indexes                    []string
-	parallel, maxRate          int
-	keepIDs, json              bool
-}
-
 func verifyCommand(g *globals) *cobra.Command {
-	f := &verifyFlags{globals: g}
+	f := &pairFlags{globals: g}
 	cmd := &cobra.Command{
 		Use:   "verify SOURCE TARGET",
 		Short: "Check that a target holds the same graph as a source",
@@ -40,7 +22,7 @@ func verifyCommand(g *globals) *cobra.Command {
 		Example: `  graphferry verify neo4j://localhost graph.duckdb
   graphferry verify graph.duckdb neo4j://localhost --edges KNOWS --key Person=email`,
 		Args: arguments("SOURCE", "TARGET"),
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), args[0], args[1]) },
+		RunE: func(cmd *cobra.Command, args []string) error { return f.verify(cmd.Context(), args[0], args[1]) },
 	}
 	f.selection.register(cmd)
 	flags := cmd.Flags()
@@ -57,47 +39,25 @@ func verifyCommand(g *globals) *cobra.Command {
 	return cmd
 }
 
-func (f *verifyFlags) run(ctx context.Context, sourceText, targetText string) error {
-	options, err := f.selection.options()
-	indexes, indexErr := indexOptions(f.indexes)
-	opener, openerErr := f.opener(ctx)
-	if err := errors.Join(err, indexErr, openerErr); err != nil {
-		return err
-	}
-	from, to, err := opener.OpenPair(ctx, sourceText, targetText, endpoint.Read)
+func (f *pairFlags) verify(ctx context.Context, sourceText, targetText string) error {
+	options, err := f.options()
 	if err != nil {
 		return err
 	}
-	defer from.Close()
-	defer to.Close()
-	source, sourceErr := f.selection.model.source(from)
-	target, targetErr := to.Source()
-	if err := errors.Join(sourceErr, targetErr); err != nil {
-		return err
-	}
-	options = append(append(options, indexes...),
-		connector.SourceNamespace(cmp.Or(f.sourceNamespace, from.Namespace)), connector.Namespace(cmp.Or(f.namespace, to.Namespace)),
-		connector.OnDuplicate(f.onDuplicate), connector.OnMissing(f.onMissing), connector.Parallel(f.parallel), connector.MaxRate(f.maxRate),
-		connector.Spool(store.Spool(opener.StoreOptions()...)))
-	if f.keepIDs {
-		options = append(options, connector.KeepIDs())
-	}
-	verdict, err := connector.Verify(ctx, source, target, options...)
-	if err != nil {
-		return err
-	}
-	if f.json {
-		err = printJSON(verdict)
-	} else {
-		err = printVerdict(os.Stdout, verdict)
-	}
-	if err == nil && !verdict.Same {
-		return exitCode(exitDiffers)
-	}
-	return err
+	return f.withPair(ctx, sourceText, targetText, endpoint.Read, func(p pair) error {
+		target, err := p.to.Source()
+		if err != nil {
+			return err
+		}
+		verdict, err := connector.Verify(ctx, p.source, target, append(options, p.options...)...)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(printResult(verdict, f.json, verdictLines), exitIf(!verdict.Same, exitDiffers))
+	})
 }
 
-func printVerdict(out io.Writer, verdict connector.Verdict) error {
+func verdictLines(verdict connector.Verdict) []string {
 	var differing, same [][]any
 	var missing, extra int64
 	totals := map[frame.Kind]int64{}
@@ -132,7 +92,7 @@ func printVerdict(out io.Writer, verdict connector.Verdict) error {
 		texts = append(texts, fmt.Sprintf("Note: %s could not be compared: a copy would reject them", quantity(verdict.Unreadable, "row", "")))
 	}
 	if verdict.Same {
-		return printLines(out, append(texts, fmt.Sprintf("The same: %s, compared in %.1f s.", amounts(totals), verdict.Seconds))...)
+		return append(texts, fmt.Sprintf("The same: %s, compared in %.1f s.", amounts(totals), verdict.Seconds))
 	}
-	return printLines(out, append(texts, fmt.Sprintf("Different: the target lacks %s of the source, and has %d that the source lacks.", quantity(missing, "row", ""), extra))...)
+	return append(texts, fmt.Sprintf("Different: the target lacks %s of the source, and has %d that the source lacks.", quantity(missing, "row", ""), extra))
 }

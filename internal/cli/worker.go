@@ -30,6 +30,7 @@ A worker finds saved endpoints and logins in its own files and environment.`,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return f.run(cmd.Context()) },
 	}
 	f.cluster.register(cmd.Flags(), temporalUsage)
+	f.cluster.registerQueue(cmd.Flags())
 	cmd.Flags().IntVar(&f.parallel, "parallel", connector.DefaultParallel, "how many `parts` this worker copies at once")
 	return cmd
 }

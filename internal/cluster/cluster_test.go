@@ -78,6 +78,31 @@ func TestAWorkerIsKilledMidPart(t *testing.T) {
 	}
 }
 
+func TestAWorkerThatWasTakenForLostComesBack(t *testing.T) {
+	r := newRig(t, targets[1].saved(t))
+	r.writeGraph()
+	args := append([]string{"in", "@db"}, asGraph...)
+	for file := range 3 { // with a bad row in every batch
+		text, err := os.ReadFile(r.path(fmt.Sprintf("in/hushers/%d.csv", file)))
+		r.check(err)
+		r.write(fmt.Sprintf("in/hushers/%d.csv", file), strings.ReplaceAll(string(text), "0\n", "0\nhush,is,too long\n"))
+	}
+	copying := r.copy(slices.Concat(args, slowly, []string{"--max-rejects", "120", "--rejects", "bad.jsonl"})...)
+	worker, _ := r.midPart(copying)
+	r.check(worker.Process.Signal(syscall.SIGSTOP))
+	r.until("it is taken for lost", func() bool { return strings.Contains(copying.log.String(), "went silent") })
+	r.check(worker.Process.Signal(syscall.SIGCONT))
+	r.ends(copying, 3)
+	r.wantRejects("bad.jsonl", 120)
+	r.writeGraph()
+	r.verify(args...)
+	r.check(worker.Process.Signal(syscall.SIGTERM))
+	r.until("the worker stops", worker.hasExited)
+	if code := worker.ProcessState.ExitCode(); code != 0 {
+		t.Errorf("the worker exited with %d", code)
+	}
+}
+
 func TestXGTTakesNoPartTwice(t *testing.T) {
 	r := newRig(t, served(t))
 	r.writeGraph()
@@ -93,7 +118,9 @@ func TestXGTTakesNoPartTwice(t *testing.T) {
 	}
 	r.verify(args...)
 	r.ends(r.copy(append(args, "--mode", "replace")...), 1, "xGT cannot swap frames")
-	r.ends(r.copy("in", "@db", "--tables", "hushers", "--key", "hushers=id", "--rename", "hushers=t", "--dry-run"), 0)
+	if plan := r.ends(r.copy("in", "@db", "--tables", "hushers", "--rename", "hushers=other", "--dry-run"), 0).out.String(); !strings.Contains(plan, `"other"`) {
+		t.Errorf("the plan is %s", plan)
+	}
 
 	r.lines("more.csv", "id,age", 3, func(i int) string { return fmt.Sprint(private, people-1+i, ",1") })
 	r.ends(r.copy("more.csv", "@db", "--as-vertices", "more=id", "--rename", "more=hushers", "--mode", "append", "--max-rejects", "1", "--rejects", "bad.jsonl"), 3)
@@ -210,6 +237,15 @@ func TestAModelMergesAsOnOneMachine(t *testing.T) {
 			r.verify(args...)
 			r.ends(r.copy(append(args, "--mode", "upsert")...), 0)
 			r.verify(args...)
+
+			r.write("model.yaml", strings.Replace(model, "      friend:", "      fan: {label: [Husher, Fan], key: {id: what}, properties: {mood: colour}}\n      friend:", 1))
+			if labelled := r.copy(append(args, "--mode", "replace")...); name != "Neo4j" {
+				r.ends(labelled, 1, "different labels")
+			} else {
+				r.ends(labelled, 0)
+				r.verify(args...)
+				r.ends(r.copy(append(args, "--mode", "append", "--on-duplicate", "skip")...), 1, "Leave --on-duplicate out")
+			}
 		})
 	}
 }
@@ -295,8 +331,10 @@ func TestDatabasesAsSources(t *testing.T) {
 	r.ends(copying, 1, "the source was written to during the transfer")
 
 	r.run("copy", server.URL(), "graph.duckdb")
-	r.ends(r.copy("graph.duckdb", "@neo", "--mode", "replace"), 0)
-	r.verify("graph.duckdb", "@neo")
+	for _, source := range []string{"graph.duckdb", "neo4j-import:graph"} { // of which only the first has settled its ids
+		r.ends(r.copy(source, "@neo", "--mode", "replace"), 0)
+		r.verify(source, "@neo")
+	}
 }
 
 func TestManyPartsTakeSeveralHistories(t *testing.T) {

@@ -20,7 +20,9 @@ import (
 // view is a copy at one moment.
 type view struct {
 	standing
-	running bool
+	queue string
+	// served says that a worker is at one of its steps.
+	running, served bool
 	// busy is the headway of the steps under way, and again says for each that is tried again why that is.
 	busy  connector.Headway
 	again []string
@@ -28,17 +30,19 @@ type view struct {
 
 // look needs no worker.
 func (c *Cluster) look(ctx context.Context, id string) (v view, err error) {
-	described, err := c.temporal.DescribeWorkflowExecution(ctx, id, "")
-	info, payloads := described.GetWorkflowExecutionInfo(), converter.GetDefaultDataConverter()
-	if _, unknown := errors.AsType[*serviceerror.NotFound](err); unknown || err == nil && info.GetType().GetName() != workflowName {
+	described, err := c.temporal.DescribeWorkflow(ctx, id, "")
+	if _, unknown := errors.AsType[*serviceerror.NotFound](err); unknown || err == nil && described.WorkflowType.Name != workflowName {
 		return v, frame.Errorf(frame.ErrNotFound, "Temporal at %s knows no copy %q", c.Address, id)
 	} else if isOutage(err) {
 		return v, frame.Errorf(frame.ErrUnavailable, "%w", c.explain(err))
 	} else if err != nil {
 		return v, c.explain(err)
 	}
+	info, payloads := described.RawResponse.GetWorkflowExecutionInfo(), converter.GetDefaultDataConverter()
+	v.queue = info.GetTaskQueue()
 	v.running = info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING || info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW
-	for _, pending := range described.GetPendingActivities() {
+	for _, pending := range described.RawResponse.GetPendingActivities() {
+		v.served = v.served || pending.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED
 		var headway connector.Headway
 		_ = payloads.FromPayloads(pending.GetHeartbeatDetails(), &headway) // only a part has any
 		v.busy = v.busy.Plus(headway)
@@ -106,8 +110,8 @@ func (c *Cluster) Follow(ctx context.Context, id string, handle func(connector.E
 			if v = next; v.Run == first.Run {
 				f.show(v)
 			}
-			if pause == time.Second && v.running {
-				f.missWorkers(ctx)
+			if pause == time.Second && v.running && !v.served {
+				f.missWorkers(ctx, v.queue)
 			}
 		}
 	}
@@ -121,12 +125,10 @@ func (f *follower) once(notice string) {
 	}
 }
 
-func (f *follower) missWorkers(ctx context.Context) {
-	if f.phase > preparing {
-		return // progress says when nothing moves
-	}
-	if queue, err := f.temporal.DescribeTaskQueue(ctx, f.Queue, enums.TASK_QUEUE_TYPE_WORKFLOW); err == nil && len(queue.GetPollers()) == 0 {
-		f.once(fmt.Sprintf("Waiting for a worker: run graphferry worker --temporal %s", f.Address))
+// missWorkers notices none until Temporal has forgotten the last, after some minutes.
+func (f *follower) missWorkers(ctx context.Context, queue string) {
+	if described, err := f.temporal.DescribeTaskQueue(ctx, queue, enums.TASK_QUEUE_TYPE_WORKFLOW); err == nil && len(described.GetPollers()) == 0 {
+		f.once(fmt.Sprintf("Waiting for a graphferry worker on the queue %s at %s", queue, f.Address))
 	}
 }
 

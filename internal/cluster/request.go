@@ -1,11 +1,11 @@
 package cluster
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
-	"path/filepath"
 	"time"
 
 	"github.com/graphferry/graphferry/connector"
@@ -28,7 +28,7 @@ type Request struct {
 	Target string `json:"target"`
 	// ModelFile is the absolute path of the model, if there is one, and Model its text.
 	ModelFile string `json:"model_file,omitempty"`
-	Model     []byte `json:"model,omitempty"`
+	Model     string `json:"model,omitempty"`
 	// Options lack the query's parameters, which are in Params as JSON that tells 1 from 1.0.
 	Options connector.Request `json:"options"`
 	Params  string            `json:"params,omitempty"`
@@ -57,14 +57,6 @@ func NewRequest(source, target string, options ...connector.Option) (r Request, 
 	return r, err
 }
 
-// UseModel has the source's rows go through the model in a file.
-func (r *Request) UseModel(path string) (err error) {
-	if r.Model, err = endpoint.ReadText(path); err == nil {
-		r.ModelFile, err = filepath.Abs(path)
-	}
-	return err
-}
-
 // ID is the same for all requests that give the same graph, so that one copy never runs twice at once.
 func (r Request) ID() string {
 	o := r.Options
@@ -82,12 +74,7 @@ func (r Request) options(from, to endpoint.Endpoint) ([]connector.Option, error)
 			return nil, frame.Errorf(frame.ErrUsage, "the query's parameters: %w", err)
 		}
 	}
-	if o.Selection.Namespace == "" {
-		o.Selection.Namespace = from.Namespace
-	}
-	if o.Plan.Namespace == "" {
-		o.Plan.Namespace = to.Namespace
-	}
+	o.Selection.Namespace, o.Plan.Namespace = cmp.Or(o.Selection.Namespace, from.Namespace), cmp.Or(o.Plan.Namespace, to.Namespace)
 	options := o.Options(io.Discard)
 	if r.Resumes != "" {
 		options = append(options, connector.Resume())

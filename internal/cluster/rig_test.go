@@ -20,6 +20,7 @@ import (
 
 	enums "go.temporal.io/api/enums/v1"
 	history "go.temporal.io/api/history/v1"
+	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
 	"google.golang.org/protobuf/proto"
@@ -219,7 +220,7 @@ func (r *rig) midPart(copying *process) (worker *process, partDir string) {
 			r.Fatal("the copy ended too soon:", copying.log.String())
 		}
 		id := copyID.FindString(copying.log.String())
-		described, _ := r.temporal.DescribeWorkflowExecution(r.Context(), id, "")
+		described := r.describe(id)
 		for _, pending := range described.GetPendingActivities() {
 			at := slices.IndexFunc(r.workers, func(w *process) bool {
 				return strings.HasPrefix(pending.GetLastWorkerIdentity(), fmt.Sprint(w.Process.Pid, "@"))
@@ -250,11 +251,16 @@ func (r *rig) checkMessage(where string, m proto.Message) {
 	r.checkPrivate(where, text, private, testserver.SQLPassword)
 }
 
-func (r *rig) readHeartbeats(id string) {
-	described, err := r.temporal.DescribeWorkflowExecution(r.Context(), id, "")
-	if err != nil {
-		return
+// describe is nil for a copy that has not started.
+func (r *rig) describe(id string) *workflowservice.DescribeWorkflowExecutionResponse {
+	if described, err := r.temporal.DescribeWorkflow(r.Context(), id, ""); err == nil {
+		return described.RawResponse
 	}
+	return nil
+}
+
+func (r *rig) readHeartbeats(id string) {
+	described := r.describe(id)
 	r.checkMessage("the description of "+id, described)
 	for _, pending := range described.GetPendingActivities() {
 		r.beats += len(pending.GetHeartbeatDetails().GetPayloads())

@@ -11,7 +11,6 @@ import (
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/endpoint"
 	"github.com/graphferry/graphferry/model"
-	"github.com/graphferry/graphferry/store"
 )
 
 // idleLimit is how long a worker keeps the endpoints of a run that neither ends nor gives it work.
@@ -95,14 +94,14 @@ func (all *sessions) transfer(s *session, f folder, r Request) (*connector.Share
 		return nil, err
 	}
 	if r.ModelFile != "" {
-		m, err := model.Parse(r.ModelFile, r.Model)
+		m, err := model.Parse(r.ModelFile, []byte(r.Model))
 		if err != nil {
 			return nil, err
 		}
 		source = m.Source(source)
 	}
 	return connector.NewShared(f.transfer(r), source, target, append(options,
-		connector.Spool(store.Spool(all.opener.StoreOptions()...)),
+		connector.Spool(all.opener.Spool()),
 		connector.Progress(func(event connector.Event) {
 			if again, is := event.(connector.Retrying); is {
 				all.log.Warn("trying again", "copy", r.ID(), "error", again.Err)

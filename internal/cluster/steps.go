@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,75 +64,6 @@ func (s *steps) Commit(ctx context.Context, at step) error {
 	})
 }
 
-// End records how a run has ended, and reports whether that was well.
-func (s *steps) End(ctx context.Context, e ending) (well bool, err error) {
-	f := folderOf(s.sessions.shared, e.Run)
-	err = s.guard(ctx, e.Run, "ending", nil, func() error {
-		r, err := f.request()
-		if err != nil {
-			return err
-		}
-		o, recorded, err := durable.Read[outcome](f.outcomeFile())
-		if err == nil && !recorded {
-			o = s.outcome(ctx, f, r, e)
-			if err = cmp.Or(gatherRejects(f, r), ctx.Err()); err == nil {
-				err = durable.Share(f.outcomeFile(), o)
-			}
-		}
-		if well = o.Failure == nil; err != nil || o.Failure.Is(connector.ErrResumable) {
-			return err
-		}
-		return connector.ForgetParts(f.transfer(r))
-	})
-	return well, err
-}
-
-func (s *steps) outcome(ctx context.Context, f folder, r Request, e ending) (o outcome) {
-	// A commit may have gone through after all.
-	if report, committed, _ := connector.SharedReport(f.transfer(r)); committed {
-		report.Retries = e.Done.Retries
-		return outcome{Report: &report}
-	}
-	if whole, found, _ := durable.Read[*failure](f.failureFile(e.Step)); found {
-		e.Cause = whole
-	}
-	if e.Cause != nil && e.Phase == preparing && r.Resumes == "" {
-		return outcome{Failure: e.Cause}
-	}
-	err := s.sessions.use(ctx, e.Run, func(t *connector.Shared) error {
-		if e.Cause != nil {
-			o.Failure = failureOf(t.Leave(ctx, e.Cause, !e.Cause.Is(ErrCancelled)))
-			return nil
-		}
-		preview, err := t.DryRun(ctx)
-		o.Preview = &preview
-		return err
-	})
-	if err != nil && e.Cause != nil {
-		err = frame.Errorf(connector.ErrResumable, "%w\nNothing was cleaned up: %s", e.Cause, err.Error())
-	}
-	if err != nil {
-		return outcome{Failure: failureOf(err)}
-	}
-	return o
-}
-
-// gatherRejects leaves a file if there are any.
-func gatherRejects(f folder, r Request) error {
-	if r.Rejects == "" {
-		return nil
-	}
-	file, err := os.OpenFile(f.rejectsFile(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, durable.SharedFile)
-	if err != nil {
-		return err
-	}
-	err = errors.Join(connector.SharedRejects(f.transfer(r), file), file.Sync(), file.Close())
-	if info, _ := os.Stat(file.Name()); err == nil && info != nil && info.Size() == 0 {
-		return os.Remove(file.Name())
-	}
-	return err
-}
-
 // take takes a step of a run's transfer.
 func (s *steps) take(ctx context.Context, run, name string, headway func() *connector.Headway, work func(*connector.Shared) error) error {
 	return s.guard(ctx, run, name, headway, func() error { return s.sessions.use(ctx, run, work) })
@@ -148,11 +78,12 @@ func (s *steps) guard(ctx context.Context, run, name string, headway func() *con
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%s: panic: %v\n%s", name, cause, debug.Stack())
 		}
-		if err == nil {
+		switch {
+		case err == nil:
 			log.Info("finished")
-		} else if ctx.Err() != nil {
+		case ctx.Err() != nil:
 			err = ctx.Err()
-		} else {
+		default:
 			log.Warn("failed", "error", err)
 			err = withheld(folderOf(s.sessions.shared, run), name, err)
 		}

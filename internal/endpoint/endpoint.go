@@ -144,15 +144,3 @@ func (o Opener) resolve(text string) (spec Spec, k kind, err error) {
 	}
 	return spec, k, frame.Errorf(frame.ErrUsage, "that is no endpoint; write one as %s or @name", strings.Join(forms, ", "))
 }
-
-// withPrompt opens with a password, and if none was given and one is wanted, asks for it and opens again.
-func withPrompt[T any](o Opener, password, question string, open func(password string) (T, error)) (T, error) {
-	opened, err := open(password)
-	if !errors.Is(err, frame.ErrNoPassword) || o.Prompt == nil {
-		return opened, err
-	}
-	if password, err = o.Prompt(question); err != nil {
-		return opened, err
-	}
-	return open(password)
-}

@@ -29,13 +29,11 @@ var kafkaKind = kind{
 		if err != nil {
 			return Endpoint{}, err
 		}
-		cluster, err := withPrompt(o, config.Password, fmt.Sprintf("Password of %s at %s: ", config.User, config.Brokers[0]), func(password string) (*kafkasrc.Cluster, error) {
+		cluster, err := withPrompt(o, config.Password, "KAFKA_PASSWORD", fmt.Sprintf("Password of %s at %s: ", config.User, config.Brokers[0]), func(password string) (*kafkasrc.Cluster, error) {
 			config.Password = password
 			return kafkasrc.Open(ctx, config)
 		})
-		if errors.Is(err, frame.ErrNoPassword) {
-			err = fmt.Errorf("%w: set KAFKA_PASSWORD, or use --env-file", err)
-		} else if errors.Is(err, frame.ErrUnavailable) && !errors.Is(err, syscall.ECONNREFUSED) {
+		if errors.Is(err, frame.ErrUnavailable) && !errors.Is(err, syscall.ECONNREFUSED) {
 			err = fmt.Errorf("%w\nA broker that wants TLS is written with %s, and one that wants SASL needs a user", err, kafkaSecureScheme)
 		}
 		return Endpoint{Closer: cluster, Kind: "Kafka"}, err
@@ -65,9 +63,7 @@ func (o Opener) kafkaConfig(spec Spec) (config kafkasrc.Config, err error) {
 	if err != nil {
 		return config, frame.Errorf(frame.ErrUsage, "in the options of a Kafka URL, write %% and ; as %%25 and %%3B")
 	}
-	if strings.HasPrefix(spec.Text, kafkaSecureScheme) {
-		config.TLS, err = clientTLS(options)
-	}
+	config.TLS, err = tlsOf(spec.Text, kafkaSecureScheme, options)
 	for _, name := range slices.Sorted(maps.Keys(options)) {
 		err = cmp.Or(err, setKafkaOption(&config, name, options.Get(name)))
 	}
@@ -76,10 +72,6 @@ func (o Opener) kafkaConfig(spec Spec) (config kafkasrc.Config, err error) {
 
 func setKafkaOption(config *kafkasrc.Config, name, text string) (err error) {
 	switch name {
-	case "ca", "cert", "key", "server_name":
-		if config.TLS == nil {
-			return frame.Errorf(frame.ErrUsage, "the option %s is for TLS: write the URL with %s", name, kafkaSecureScheme)
-		}
 	case "sasl":
 		config.Mechanism = text
 	case "session_timeout":

@@ -3,7 +3,6 @@ package endpoint
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,13 +26,10 @@ var neo4jKind = kind{
 			return Endpoint{}, err
 		}
 		question := fmt.Sprintf("Password of %s at %s: ", cmp.Or(config.User, "neo4j"), config.URI)
-		db, err := withPrompt(o, config.Password, question, func(password string) (*neo4jsrc.DB, error) {
+		db, err := withPrompt(o, config.Password, "NEO4J_PASSWORD", question, func(password string) (*neo4jsrc.DB, error) {
 			config.Password = password
 			return neo4jsrc.Open(ctx, config)
 		})
-		if errors.Is(err, frame.ErrNoPassword) {
-			err = fmt.Errorf("%w: set NEO4J_PASSWORD, or use --env-file", err)
-		}
 		return Endpoint{Closer: db, Kind: "Neo4j"}, err
 	},
 }

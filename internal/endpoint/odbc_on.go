@@ -5,11 +5,8 @@ package endpoint
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"strings"
 
-	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/odbcsrc"
 )
 
@@ -19,13 +16,10 @@ func openODBC(ctx context.Context, o Opener, spec Spec, access Access) (Endpoint
 		User:             cmp.Or(spec.User, o.env("ODBC_USERNAME")),
 		Missing:          map[Access]odbcsrc.Missing{Write: odbcsrc.CreateMissing, Preview: odbcsrc.ImagineMissing}[access],
 	}
-	db, err := withPrompt(o, cmp.Or(spec.Password, o.env("ODBC_PASSWORD")), "Password for the SQL database: ", func(password string) (*odbcsrc.DB, error) {
+	db, err := withPrompt(o, cmp.Or(spec.Password, o.env("ODBC_PASSWORD")), "ODBC_PASSWORD", "Password for the SQL database: ", func(password string) (*odbcsrc.DB, error) {
 		config.Password = password
 		return odbcsrc.Open(ctx, config)
 	})
-	if errors.Is(err, frame.ErrNoPassword) {
-		err = fmt.Errorf("%w: set ODBC_PASSWORD, or use --env-file", err)
-	}
 	return Endpoint{Closer: db, Kind: "the database"}, err
 }
 

@@ -3,7 +3,6 @@ package endpoint
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/graphferry/graphferry/frame"
@@ -31,23 +30,4 @@ func Portable(text string) (string, error) {
 	}
 	here, err := os.Getwd()
 	return text[:at] + here + string(filepath.Separator) + text[at:], err
-}
-
-// HasSecret reports whether an endpoint's text may hold a password or a key.
-func HasSecret(text string) bool {
-	if connection, isODBC := strings.CutPrefix(text, odbcPrefix); isODBC {
-		return odbcHasSecret(connection)
-	}
-	return WithoutPassword(text) != text
-}
-
-var urlPassword = regexp.MustCompile(`(?s)(://[^:/]*):.*@`)
-
-// WithoutPassword takes the password out of a URL.
-func WithoutPassword(text string) string { return urlPassword.ReplaceAllString(text, "$1@") }
-
-// IsStore reports whether an endpoint is a store, without opening it.
-func (o Opener) IsStore(text string) bool {
-	_, k, err := o.resolve(text)
-	return err == nil && k.written == storeKind.written
 }

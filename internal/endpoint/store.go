@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/store"
 )
 
@@ -32,6 +33,15 @@ func (o Opener) StoreOptions() []store.Option {
 		options = append(options, store.Memory(o.Memory))
 	}
 	return options
+}
+
+// Spool opens temporary stores with those options.
+func (o Opener) Spool() frame.OpenSpool { return store.Spool(o.StoreOptions()...) }
+
+// IsStore reports whether an endpoint is a store, without opening it.
+func (o Opener) IsStore(text string) bool {
+	_, k, err := o.resolve(text)
+	return err == nil && k.written == storeKind.written
 }
 
 // storePath is the path in a store's endpoint, or empty for other text.

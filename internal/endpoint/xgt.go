@@ -3,13 +3,8 @@ package endpoint
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
-	"errors"
-	"fmt"
 	"maps"
 	"net/url"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,14 +34,10 @@ func isXGT(text string) bool {
 
 // WithXGTPassword connects, and if a password is wanted and none was given, asks for it and connects again.
 func WithXGTPassword[T any](o Opener, config xgtclient.Config, connect func(xgtclient.Config) (T, error)) (T, error) {
-	connected, err := withPrompt(o, config.Password, "Password at "+config.Address+": ", func(password string) (T, error) {
+	return withPrompt(o, config.Password, "XGT_PASSWORD", "Password at "+config.Address+": ", func(password string) (T, error) {
 		config.Password = password
 		return connect(config)
 	})
-	if errors.Is(err, frame.ErrNoPassword) {
-		err = fmt.Errorf("%w: set XGT_PASSWORD, or use --env-file", err)
-	}
-	return connected, err
 }
 
 // Server reads the address of a graphferry serve: host:port, or an xGT endpoint, which may be a saved one.
@@ -80,26 +71,19 @@ func (o Opener) xgtConfig(spec Spec) (xgtclient.Config, error) {
 	if config.Password == "" && config.Token == "" && (config.User != "" || !options.Has("cert")) {
 		config.Password, config.Token = o.env("XGT_PASSWORD"), o.env("XGT_TOKEN")
 	}
-	secure := strings.HasPrefix(spec.Text, xgtSecureScheme)
-	if secure {
-		if config.TLS, err = clientTLS(options); err != nil {
-			return config, err
-		}
+	if config.TLS, err = tlsOf(spec.Text, xgtSecureScheme, options); err != nil {
+		return config, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(options)) {
-		if err := setXGTOption(&config, name, options.Get(name), secure); err != nil {
+		if err := setXGTOption(&config, name, options.Get(name)); err != nil {
 			return config, err
 		}
 	}
 	return config, nil
 }
 
-func setXGTOption(config *xgtclient.Config, name, text string, secure bool) (err error) {
+func setXGTOption(config *xgtclient.Config, name, text string) (err error) {
 	switch name {
-	case "ca", "cert", "key", "server_name":
-		if !secure {
-			return frame.Errorf(frame.ErrUsage, "the option %s is for TLS: write the URL with %s", name, xgtSecureScheme)
-		}
 	case "transaction_size":
 		if config.TransactionSize, err = strconv.Atoi(text); err != nil {
 			return frame.Errorf(frame.ErrUsage, "the option transaction_size is a number of rows")
@@ -120,31 +104,4 @@ func setXGTOption(config *xgtclient.Config, name, text string, secure bool) (err
 		return frame.Errorf(frame.ErrUsage, "the options of an xGT URL are ca, cert, key, server_name, transaction_size, row_filter and column_mapping")
 	}
 	return nil
-}
-
-func clientTLS(options url.Values) (config *tls.Config, err error) {
-	config = &tls.Config{ServerName: options.Get("server_name")}
-	if options.Has("ca") {
-		if config.RootCAs, err = ReadAuthorities(options.Get("ca")); err != nil {
-			return nil, err
-		}
-	}
-	if options.Has("cert") || options.Has("key") {
-		certificate, err := tls.LoadX509KeyPair(options.Get("cert"), options.Get("key"))
-		if err != nil {
-			return nil, frame.Errorf(frame.ErrUsage, "the options cert and key name a certificate and its key, in PEM: %w", err)
-		}
-		config.Certificates = []tls.Certificate{certificate}
-	}
-	return config, nil
-}
-
-// ReadAuthorities reads the certificates to trust from a PEM file.
-func ReadAuthorities(path string) (*x509.CertPool, error) {
-	text, err := os.ReadFile(path)
-	pool := x509.NewCertPool()
-	if err == nil && !pool.AppendCertsFromPEM(text) {
-		err = frame.Errorf(frame.ErrUsage, "%s holds no certificate in PEM", path)
-	}
-	return pool, err
 }
