@@ -146,7 +146,7 @@ func (l *load) Claim(ctx context.Context, part frame.Part) (frame.Cursor, error)
 func (l *load) Write(ctx context.Context, from frame.Cursor, chunk frame.Chunk) (frame.Cursor, error) {
 	next, err := l.advance(ctx, from.Part, func(at *state) (err error) {
 		if at.Cursor.Claim != from.Claim || at.Cursor.Chunks != from.Chunks {
-			return frame.Errorf(frame.ErrConflict, "part %s was taken over by another writer", from.Part)
+			return frame.TakenOver(from.Part)
 		}
 		at.Cursor = from.After(chunk)
 		for i := 0; i < len(chunk.Batches) && err == nil; i++ {
@@ -163,7 +163,7 @@ func (l *load) Write(ctx context.Context, from frame.Cursor, chunk frame.Chunk) 
 func (l *load) stage(part string, batch frame.Batch, sizes map[int]int64) error {
 	i := slices.Index(frame.Names(l.plan.Frames), batch.Frame)
 	if i < 0 {
-		return frame.Errorf(frame.ErrUsage, "frame %q is not in the plan", batch.Frame)
+		return frame.Unplanned(batch.Frame)
 	}
 	if err := l.plan.Frames[i].CheckBatch(batch.Rows); err != nil {
 		return err

@@ -50,6 +50,14 @@ func Unknown(what, name string, known []string) error {
 	return Errorf(ErrNotFound, "no %s named %q: there are %s", what, name, cmp.Or(Some(known), "none"))
 }
 
+// TakenOver is a target's error for a cursor that is no longer its part's.
+func TakenOver(part string) error {
+	return Errorf(ErrConflict, "part %s was taken over by another writer, or its load or stream has ended", part)
+}
+
+// Unplanned is a target's error for a batch of a frame that its plan lacks.
+func Unplanned(frame string) error { return Errorf(ErrUsage, "frame %q is not in the plan", frame) }
+
 // Some lists the first few distinct names, for a message.
 func Some(names []string) string {
 	const listed = 12

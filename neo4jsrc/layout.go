@@ -169,7 +169,7 @@ func (l layout) check(batches []frame.Batch) error {
 	for _, batch := range batches {
 		t, planned := l.frames[batch.Frame]
 		if !planned {
-			return frame.Errorf(frame.ErrUsage, "frame %q is not in the plan", batch.Frame)
+			return frame.Unplanned(batch.Frame)
 		}
 		if err := t.CheckBatch(batch.Rows); err != nil {
 			return err

@@ -97,7 +97,7 @@ func (s state) move(tx transaction, next ...frame.Cursor) error {
 	}
 	for _, at := range next {
 		if !slices.ContainsFunc(r.rows, func(row []any) bool { return row[0] == at.Part && row[1] == at.Claim && row[2] == at.Chunks }) {
-			return frame.Errorf(frame.ErrConflict, "part %s was taken over by another writer, or its load has ended", at.Part)
+			return frame.TakenOver(at.Part)
 		}
 	}
 	return nil

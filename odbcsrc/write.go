@@ -96,7 +96,7 @@ func (l *load) values(t *target, rows arrow.RecordBatch) []*cell.Values {
 func (l *load) screen(batch frame.Batch, before int64) (rest arrow.RecordBatch, rejects []frame.Reject, err error) {
 	t := l.targets.named(batch.Frame)
 	if t == nil {
-		return nil, nil, frame.Errorf(frame.ErrUsage, "frame %q is not in the plan", batch.Frame)
+		return nil, nil, frame.Unplanned(batch.Frame)
 	}
 	f, rows := t.Loaded, batch.Rows
 	if err := f.CheckBatch(rows); err != nil {

@@ -43,7 +43,7 @@ func (f *feed) apply(ctx context.Context, conn *duck.Conn, batches []frame.Batch
 	for i, batch := range batches {
 		loaded, planned := frame.Find(f.plan.Frames, batch.Frame)
 		if !planned {
-			return frame.Errorf(frame.ErrUsage, "frame %q is not in the plan", batch.Frame)
+			return frame.Unplanned(batch.Frame)
 		}
 		t := target{Merge: change.Merge(loaded, f.plan.Mode, naming), staged: fmt.Sprint("fed_", i), table: f.store.table(f.plan.Namespace, loaded.Name)}
 		if !t.Kept || len(t.Result.Columns) != len(t.Old.Columns) || !slices.Equal(t.Result.Common, t.Old.Common) {

@@ -17,7 +17,7 @@ func (l *load) stage(conn *duck.Conn, chunk frame.Chunk) error {
 	for _, batch := range chunk.Batches {
 		i, planned := l.index[batch.Frame]
 		if !planned {
-			return frame.Errorf(frame.ErrUsage, "frame %q is not in the plan", batch.Frame)
+			return frame.Unplanned(batch.Frame)
 		}
 		if err := l.plan.Frames[i].CheckBatch(batch.Rows); err != nil {
 			return err

@@ -111,12 +111,12 @@ func (l *load) Write(ctx context.Context, at frame.Cursor, chunk frame.Chunk) (f
 	stale := l.ended || l.cursors[at.Part].Claim != at.Claim
 	l.mu.Unlock()
 	if stale || ctx.Err() != nil {
-		return at, cmp.Or(ctx.Err(), frame.Errorf(frame.ErrConflict, "part %s was taken over by another writer, or its load has ended", at.Part))
+		return at, cmp.Or(ctx.Err(), frame.TakenOver(at.Part))
 	}
 	for _, batch := range chunk.Batches {
 		t := l.targets[batch.Frame]
 		if t == nil {
-			return at, frame.Errorf(frame.ErrUsage, "frame %q is not in the plan", batch.Frame)
+			return at, frame.Unplanned(batch.Frame)
 		}
 		if err := t.planned.CheckBatch(batch.Rows); err != nil {
 			return at, err

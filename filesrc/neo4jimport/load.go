@@ -77,7 +77,7 @@ func (l *load) Claim(ctx context.Context, part frame.Part) (frame.Cursor, error)
 func (l *load) Write(ctx context.Context, at frame.Cursor, chunk frame.Chunk) (frame.Cursor, error) {
 	next, err := l.advance(ctx, at.Part, func(p *progress) error {
 		if l.ended.Load() || p.Cursor.Claim != at.Claim || p.Cursor.Chunks != at.Chunks {
-			return frame.Errorf(frame.ErrConflict, "part %s was taken over by another writer, or its load has ended", at.Part)
+			return frame.TakenOver(at.Part)
 		}
 		p.Cursor = at.After(chunk)
 		rejected := rejectedIDs{}
@@ -97,7 +97,7 @@ func (l *load) Write(ctx context.Context, at frame.Cursor, chunk frame.Chunk) (f
 func (l *load) writeBatch(p *progress, batch frame.Batch, rejected rejectedIDs) (err error) {
 	e, planned := l.encoders[batch.Frame]
 	if !planned {
-		return frame.Errorf(frame.ErrUsage, "frame %q is not in the plan", batch.Frame)
+		return frame.Unplanned(batch.Frame)
 	}
 	if err := e.CheckBatch(batch.Rows); err != nil {
 		return err
