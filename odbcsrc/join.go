@@ -45,6 +45,8 @@ func (db *DB) Join(ctx context.Context, plan frame.Plan, reject func(frame.Rejec
 			return err
 		} else if stored == nil {
 			return errGone
+		} else if stored.Receipt != nil {
+			return nil
 		}
 		p, err := s.arrange(l.plan, c)
 		if err != nil {

@@ -35,6 +35,8 @@ type head struct {
 	Plan frame.Plan `json:"plan"`
 	// Staged has the types of each staging table's columns.
 	Staged [][]string `json:"staged,omitempty"`
+	// Receipt is set once the load is published.
+	Receipt *receipt `json:"receipt,omitempty"`
 }
 
 func (db *DB) newLoad(plan frame.Plan) *load {
@@ -42,7 +44,7 @@ func (db *DB) newLoad(plan frame.Plan) *load {
 }
 
 func (l *load) head(targets []*target) head {
-	h := head{l.plan, make([][]string, len(targets))}
+	h := head{Plan: l.plan, Staged: make([][]string, len(targets))}
 	for _, t := range targets {
 		h.Staged[t.index] = mapped(t.staged, func(c stagedColumn) string { return c.declared })
 	}
@@ -60,14 +62,15 @@ func (db *DB) Begin(ctx context.Context, plan frame.Plan, reject func(frame.Reje
 			return err
 		}
 		l.plan.Namespace, l.in = c.schema, c.schema
+		stored, _, err := l.readHead(s, c)
+		if err != nil || stored != nil && stored.Receipt != nil {
+			return err
+		}
 		p, err := s.arrange(l.plan, c)
 		if err != nil {
 			return err
 		}
-		l.targets = p.targets
-		if stored, _, err := l.readHead(s, c); err != nil {
-			return err
-		} else if stored != nil {
+		if l.targets = p.targets; stored != nil {
 			return errors.Join(l.checkStaged(*stored, l.targets), l.touch(s, time.Now().Unix()))
 		}
 		if err := errors.Join(l.discardAbandoned(s, c), l.dropTables(s, c.internal)); err != nil {
@@ -101,6 +104,7 @@ func (l *load) write(ctx context.Context, work func(session) error) error {
 type unfinished struct {
 	*load
 	touched time.Time
+	receipt *receipt
 }
 
 // unfinished lists a schema's loads, the last used first.
@@ -112,7 +116,7 @@ func (s session) unfinished(c *catalog) (loads []unfinished, err error) {
 			return nil, err
 		}
 		if stored != nil {
-			l.plan, loads = stored.Plan, append(loads, unfinished{l, touched})
+			l.plan, loads = stored.Plan, append(loads, unfinished{l, touched, stored.Receipt})
 		}
 	}
 	slices.SortStableFunc(loads, func(a, b unfinished) int { return b.touched.Compare(a.touched) })
@@ -148,7 +152,7 @@ func (l *load) discardAbandoned(s session, c *catalog) error {
 	for _, other := range others {
 		sameOrigin := l.plan.Origin != "" && other.plan.Origin == l.plan.Origin
 		if err == nil && (sameOrigin || arrange.Supersedes(l.plan, other.plan) && time.Since(other.touched) > abandonedAfter) {
-			err = s.unlessOutOfReach(other.dropTables(s, c.internal))
+			err = s.unlessOutOfReach(other.end(s, c))
 		}
 	}
 	return err

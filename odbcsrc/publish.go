@@ -1,6 +1,7 @@
 package odbcsrc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,43 +19,41 @@ type publication struct {
 	counts frame.Tally
 	// undo takes back the changes to tables that no rollback would.
 	undo []string
+	// published is the receipt that this publication has written, or has found.
+	published *receipt
 }
 
 // Commit publishes the load in one transaction. Where that cannot hold CREATE
 // and DROP, it fills new tables under other names, which are then renamed.
-func (l *load) Commit(ctx context.Context) (outcome frame.Outcome, err error) {
-	err = l.write(ctx, func(s session) error {
-		p := &publication{session: s, load: l, plan: l.plan}
-		if err := p.prepare(); err != nil {
+func (l *load) Commit(ctx context.Context) (frame.Outcome, error) {
+	p, sent := &publication{load: l, plan: l.plan}, false
+	err := l.write(ctx, func(s session) error {
+		p.session = s
+		if err := p.prepare(); err != nil || p.published != nil {
 			return err
 		}
-		published := false
 		err := s.transact(p.publish, func() error {
-			published = true
+			sent = true
 			return s.conn.Commit()
 		})
+		if err = classify(l.dialect, err); err == nil || sent && errors.Is(err, frame.ErrUnavailable) {
+			return err
+		}
 		p.ctx = context.WithoutCancel(ctx)
-		if err = classify(l.dialect, err); published && errors.Is(err, frame.ErrUnavailable) {
-			return fmt.Errorf("the connection was lost during the commit, so look whether the tables have the load before you run it again: %s", err.Error())
-		} else if err != nil {
-			slices.Reverse(p.undo)
-			_ = p.script(p.undo...) // the first error is the one to tell
-			if !s.transactions {
-				return fmt.Errorf("%w; %s cannot roll back, so tables that were there may have some of the load", err, l.dialect.Title)
-			}
-			return err
+		slices.Reverse(p.undo)
+		_ = p.script(p.undo...) // the first error is the one to tell
+		if !s.transactions {
+			return fmt.Errorf("%w; %s cannot roll back, so tables that were there may have some of the load", err, l.dialect.Title)
 		}
-		if err := p.swap(); err != nil {
-			return err
-		}
-		outcome = frame.Outcome{Counts: p.counts, Notes: p.change.Notes}
-		if err := l.discard(p.session); err != nil {
-			outcome.Notes = append(outcome.Notes, fmt.Sprintf("the tables %s* are left over, and can be dropped: %v", l.prefix, err))
-		}
-		return nil
+		return err
 	})
-	l.ended.CompareAndSwap(false, err == nil)
-	return outcome, err
+	if sent && errors.Is(err, frame.ErrUnavailable) {
+		p.published, err = l.findOut(ctx, err)
+	}
+	if err != nil {
+		return frame.Outcome{}, err
+	}
+	return l.finish(ctx, p.published)
 }
 
 // prepare does what needs no transaction, or could not be in one.
@@ -68,6 +67,8 @@ func (p *publication) prepare() error {
 		return err
 	} else if stored == nil {
 		return errGone
+	} else if p.published = stored.Receipt; p.published != nil {
+		return nil
 	}
 	if p.placement, err = p.arrange(p.plan, c); err != nil {
 		return err
@@ -90,8 +91,8 @@ func (p *publication) prepare() error {
 }
 
 func (p *publication) publish() (err error) {
-	if _, err := p.load.lock(p.session); err != nil {
-		return err
+	if other, err := p.load.lockedReceipt(p.session); err != nil || other != nil {
+		return cmp.Or(err, errGone)
 	}
 	if p.counts, err = p.load.tally(p.session); err != nil {
 		return err
@@ -113,7 +114,8 @@ func (p *publication) publish() (err error) {
 		if err := p.recordFrames(func(t *target) bool { return p.dialect.AtomicDDL || t.table != nil }); err != nil {
 			return err
 		}
-		return p.exec("DELETE FROM " + p.load.own(cursorsTable))
+		p.published = p.receipt()
+		return p.load.storeReceipt(p.session, p.published)
 	})
 	return inOrder(steps...)
 }
@@ -164,19 +166,23 @@ func (p *publication) destination(t *target) string {
 	return p.final(t.Result.Name)
 }
 
-// recordFrames brings the catalog up to date for some of the targets, and with the new tables for the dropped ones.
+// recordFrames brings the catalog up to date for some of the targets.
 func (p *publication) recordFrames(wanted func(*target) bool) error {
-	var frames []frame.Frame
+	frames, dropped := p.entries(wanted)
+	return p.record(p.plan.Namespace, frames, dropped)
+}
+
+// entries are what the catalog gains for some of the targets, and what it loses with the new tables.
+func (p *publication) entries(wanted func(*target) bool) (frames []frame.Frame, dropped []string) {
 	for _, t := range p.targets {
 		if wanted(t) && !t.plain {
 			frames = append(frames, t.Result)
 		}
 	}
-	var dropped []string
 	if wanted(&target{}) && p.needsCatalog() {
 		dropped = p.dropped
 	}
-	return p.record(p.plan.Namespace, frames, dropped)
+	return frames, dropped
 }
 
 func (p *publication) needsCatalog() bool {
