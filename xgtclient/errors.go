@@ -17,7 +17,7 @@ import (
 type Error = xgtwire.Error
 
 var statusKinds = map[codes.Code]error{
-	codes.Unavailable: frame.ErrUnavailable, codes.Unauthenticated: frame.ErrDenied, codes.PermissionDenied: frame.ErrDenied,
+	codes.Unauthenticated: frame.ErrDenied, codes.PermissionDenied: frame.ErrDenied,
 	codes.Unimplemented: frame.ErrUnsupported, codes.ResourceExhausted: frame.ErrExhausted,
 }
 
@@ -33,7 +33,9 @@ func callError(ctx context.Context, err error) error {
 		error
 		GRPCStatus() *status.Status
 	}](err); ok {
-		if kind, known := statusKinds[failure.GRPCStatus().Code()]; known {
+		if failure.GRPCStatus().Code() == codes.Unavailable {
+			return frame.Errorf(frame.ErrUnavailable, "no connection to xGT: %s", failure.GRPCStatus().Message())
+		} else if kind, known := statusKinds[failure.GRPCStatus().Code()]; known {
 			return frame.Errorf(kind, "%s", failure.GRPCStatus().Message())
 		}
 		return errors.New(failure.GRPCStatus().Message())

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/stall"
 	"github.com/graphferry/graphferry/internal/xgtwire"
 )
 
@@ -33,7 +34,9 @@ type load struct {
 	results frame.Tally
 	// unsure names a frame whose upload ended with no word from xGT.
 	unsure string
-	ended  bool
+	// unsureOfDrop says the same of the call that dropped frames.
+	unsureOfDrop bool
+	ended        bool
 }
 
 func (c *Client) newLoad(plan frame.Plan, reject func(frame.Reject) error) *load {
@@ -50,7 +53,11 @@ func (c *Client) Begin(ctx context.Context, plan frame.Plan, reject func(frame.R
 	if err := l.begin(ctx); err != nil {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 		defer cancel()
-		return nil, errors.Join(err, l.Abort(ctx))
+		stands := l.Abort(ctx)
+		if stands != nil && errors.Is(err, frame.ErrUnavailable) {
+			err = errors.New(err.Error()) // another try would meet what this one has left, and not know of it
+		}
+		return nil, errors.Join(err, stands)
 	}
 	return l, nil
 }
@@ -80,21 +87,51 @@ func (l *load) begin(ctx context.Context) error {
 	if err := c.CreateNamespace(ctx, namespace); err != nil {
 		return err
 	}
-	if err := c.DropFrames(ctx, namespace, change.Dropped...); err != nil {
+	if err := l.drop(ctx, change.Dropped); err != nil {
 		return err
 	}
-	l.dropped, l.notes = change.Dropped, change.Notes
+	l.notes = change.Notes
 	slices.SortStableFunc(change.targets, func(a, b *target) int { return a.planned.Kind.Stage() - b.planned.Kind.Stage() })
 	for _, t := range change.targets {
 		if t.exists() {
 			continue
 		}
-		if err := c.CreateFrame(ctx, namespace, onWire(t.Result)); err != nil {
+		if err := l.create(ctx, t.Result); err != nil {
 			return fmt.Errorf("frame %q: %w", t.Result.Name, err)
 		}
-		l.created = append(l.created, t.Result.Name)
 	}
-	return c.record(ctx, namespace, entries)
+	return stall.Outlast(ctx, func() error { return c.record(ctx, namespace, entries) }) // an entry may come twice
+}
+
+// unanswered reports whether xGT may have carried out a call that failed.
+func unanswered(ctx context.Context, err error) bool {
+	return errors.Is(err, frame.ErrUnavailable) || err != nil && ctx.Err() != nil
+}
+
+func (l *load) drop(ctx context.Context, names []string) error {
+	return stall.Outlast(ctx, func() error {
+		err := l.client.DropFrames(ctx, l.plan.Namespace, names...)
+		if l.unsureOfDrop = err != nil; err == nil || unanswered(ctx, err) {
+			l.dropped = names
+		}
+		return err
+	})
+}
+
+func (l *load) create(ctx context.Context, f frame.Frame) error {
+	return stall.Outlast(ctx, func() error {
+		tried := slices.Contains(l.created, f.Name)
+		if tried {
+			if _, err := l.client.lookUp(ctx, l.plan.Namespace, f.Name); err == nil || unanswered(ctx, err) {
+				return err
+			}
+		}
+		err := l.client.CreateFrame(ctx, l.plan.Namespace, onWire(f))
+		if !tried && (err == nil || unanswered(ctx, err)) {
+			l.created = append(l.created, f.Name)
+		}
+		return err
+	})
 }
 
 func (l *load) Claim(_ context.Context, part frame.Part) (frame.Cursor, error) {
@@ -169,7 +206,7 @@ func (l *load) Abort(ctx context.Context) error {
 		return nil
 	}
 	defer l.Close()
-	if len(l.dropped) == 0 && l.client.DropFrames(ctx, l.plan.Namespace, l.created...) == nil {
+	if len(l.dropped) == 0 && stall.Outlast(ctx, func() error { return l.client.DropFrames(ctx, l.plan.Namespace, l.created...) }) == nil {
 		for _, name := range l.created {
 			delete(l.results, name)
 		}
@@ -177,7 +214,7 @@ func (l *load) Abort(ctx context.Context) error {
 	}
 	var stands []string
 	if len(l.dropped) > 0 {
-		stands = append(stands, "the earlier "+frame.Some(l.dropped)+" went")
+		stands = append(stands, "the earlier "+frame.Some(l.dropped)+map[bool]string{false: " went", true: " may have gone"}[l.unsureOfDrop])
 	}
 	for _, f := range l.plan.Frames {
 		if written := l.results[f.Name].Written; slices.Contains(l.created, f.Name) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/frame/value"
+	"github.com/graphferry/graphferry/internal/stall"
 	"github.com/graphferry/graphferry/internal/xgtwire"
 	"github.com/graphferry/graphferry/proto/xgtpb"
 )
@@ -55,8 +56,15 @@ func (l *load) insert(ctx context.Context, t *target, batches xgtwire.Batches, s
 		sentAll = err == nil
 		return err
 	})
-	inserted, err := c.Insert(ctx, l.plan.Namespace, t.planned.Name, wireSchema(t.Result), encoded, options)
-	if sentAll && (errors.Is(err, frame.ErrUnavailable) || err != nil && ctx.Err() != nil) {
+	var inserted Inserted
+	var err error
+	_ = stall.Outlast(ctx, func() error { // whose error is err, or else the context's
+		if inserted, err = c.Insert(ctx, l.plan.Namespace, t.planned.Name, wireSchema(t.Result), encoded, options); sentAll {
+			return nil
+		}
+		return err
+	})
+	if sentAll && unanswered(ctx, err) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.unsure = t.planned.Name
