@@ -29,6 +29,8 @@ func (s settings) retry(ctx context.Context, work func(progressed func()) error)
 			return ctx.Err()
 		case !errors.Is(err, frame.ErrUnavailable):
 			return err
+		case s.retries == 0:
+			return err
 		case failures >= s.retries:
 			return fmt.Errorf("%w (gave up after %d tries)", err, failures+1)
 		}

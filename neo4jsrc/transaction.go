@@ -91,10 +91,15 @@ func (db *DB) transact(parent context.Context, turn turns, work func(transaction
 	return db.explainWrite(ctx, err)
 }
 
-// retry repeats an attempt, with growing pauses, while its error is of all the kinds.
+// retry repeats an attempt, with growing pauses, while its error is of all the kinds. Stalls are slow, so it bears few.
 func retry(ctx context.Context, pause time.Duration, attempt func() error, kinds ...error) error {
+	const mostStalls = 3
+	stalls := 0
 	_, err := backoff.Retry(ctx, func() (none struct{}, err error) {
-		if err = attempt(); err != nil && slices.ContainsFunc(kinds, func(kind error) bool { return !errors.Is(err, kind) }) {
+		if err = attempt(); errors.Is(err, frame.ErrStalled) {
+			stalls++
+		}
+		if err != nil && (stalls == mostStalls || slices.ContainsFunc(kinds, func(kind error) bool { return !errors.Is(err, kind) })) {
 			err = backoff.Permanent(err)
 		}
 		return none, err
