@@ -13,7 +13,7 @@ PYTHON := "$$(go run ./internal/venv)"
 # The packages that share work between goroutines.
 CONCURRENT := ./connector ./store/... ./neo4jsrc ./odbcsrc/... ./xgtclient ./internal/server/...
 
-.PHONY: help setup build test test-short test-race lint lint-python proto demo bench docs dist
+.PHONY: help setup build test test-short test-race faults lint lint-python proto demo bench docs dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -39,6 +39,9 @@ test-short: ## Run the tests that need no server
 
 test-race: setup ## Run the concurrent packages' tests under the race detector
 	go test -race -timeout 40m $(CONCURRENT)
+
+faults: setup ## Break 1,000 seeded transfers, and print what became of them; FAULTS='-seed 7 -runs 1 -v' repeats one
+	cd internal/faults && go test -timeout 0 -runs 1000 $(FAULTS)
 
 lint: $(LINT) lint-python ## Lint and vet all code, and check the optional builds
 	go vet ./...
