@@ -21,8 +21,8 @@ func (s *steps) End(ctx context.Context, e ending) (well bool, err error) {
 		}
 		o, recorded, err := durable.Read[outcome](f.outcomeFile())
 		if err == nil && !recorded {
-			o = s.outcome(ctx, f, r, e)
-			if err = cmp.Or(gatherRejects(f, r), ctx.Err()); err == nil {
+			o, err = s.outcome(ctx, f, r, e)
+			if err = cmp.Or(err, gatherRejects(f, r), ctx.Err()); err == nil {
 				err = durable.Share(f.outcomeFile(), o)
 			}
 		}
@@ -34,19 +34,21 @@ func (s *steps) End(ctx context.Context, e ending) (well bool, err error) {
 	return well, err
 }
 
-func (s *steps) outcome(ctx context.Context, f folder, r Request, e ending) (o outcome) {
-	// A commit may have gone through after all.
-	if report, committed, _ := connector.SharedReport(f.transfer(r)); committed {
+func (s *steps) outcome(ctx context.Context, f folder, r Request, e ending) (o outcome, err error) {
+	switch report, committed, err := connector.SharedReport(f.transfer(r)); {
+	case committed: // even if the copy was cancelled meanwhile
 		report.Retries = e.Done.Retries
-		return outcome{Report: &report}
+		return outcome{Report: &report}, err
+	case err != nil || e.Phase == finished:
+		return o, cmp.Or(err, frame.Errorf(frame.ErrUnavailable, "the shared folder does not show the report of the commit"))
 	}
 	if whole, found, _ := durable.Read[*failure](f.failureFile(e.Step)); found {
 		e.Cause = whole
 	}
 	if e.Cause != nil && e.Phase == preparing && r.Resumes == "" {
-		return outcome{Failure: e.Cause}
+		return outcome{Failure: e.Cause}, nil
 	}
-	err := s.sessions.use(ctx, e.Run, func(t *connector.Shared) (err error) {
+	err = s.sessions.use(ctx, e.Run, func(t *connector.Shared) (err error) {
 		if e.Cause == nil {
 			o.Preview = new(connector.Preview)
 			*o.Preview, err = t.DryRun(ctx)
@@ -59,9 +61,9 @@ func (s *steps) outcome(ctx context.Context, f folder, r Request, e ending) (o o
 		err = frame.Errorf(connector.ErrResumable, "%w\nNothing was cleaned up: %s", e.Cause, err.Error())
 	}
 	if err != nil {
-		return outcome{Failure: failureOf(err)}
+		o = outcome{Failure: failureOf(err)}
 	}
-	return o
+	return o, nil
 }
 
 // gatherRejects leaves a file if there are any.

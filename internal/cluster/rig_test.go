@@ -179,8 +179,9 @@ func (r *rig) ends(p *process, code int, says ...string) *process {
 		return p.hasExited()
 	})
 	if id := copyID.FindString(p.log.String()); id != "" && code != 2 {
-		for _, event := range slices.Concat(r.histories(id)...) {
-			r.checkMessage("the history of "+id, event)
+		whole := &history.History{Events: slices.Concat(r.histories(id)...)}
+		if text := r.checkMessage("the history of "+id, whole); !bytes.Contains(text, []byte(`"max_rejects":`)) {
+			r.Error("the history's payloads cannot be read, so a leak would not show")
 		}
 	}
 	if p.ProcessState.ExitCode() != code || slices.ContainsFunc(says, func(text string) bool { return !strings.Contains(p.log.String(), text) }) {
@@ -245,10 +246,11 @@ func (r *rig) checkPrivate(where string, text []byte, secrets ...string) {
 	}
 }
 
-func (r *rig) checkMessage(where string, m proto.Message) {
+func (r *rig) checkMessage(where string, m proto.Message) []byte {
 	text, err := proto.Marshal(m)
 	r.check(err)
 	r.checkPrivate(where, text, private, testserver.SQLPassword)
+	return text
 }
 
 // describe is nil for a copy that has not started.
