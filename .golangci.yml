@@ -56,6 +56,7 @@ linters:
             - { pkg: github.com/graphferry/graphferry/stream, desc: imports point down }
             - { pkg: github.com/graphferry/graphferry/internal/endpoint, desc: imports point down }
             - { pkg: github.com/graphferry/graphferry/internal/server, desc: imports point down }
+            - { pkg: github.com/graphferry/graphferry/internal/cluster, desc: imports point down }
             - { pkg: github.com/graphferry/graphferry/internal/cli, desc: imports point down }
   exclusions:
     presets: [comments, std-error-handling]
