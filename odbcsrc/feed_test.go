@@ -32,7 +32,11 @@ func partly(d frametest.Data) frametest.Data {
 }
 
 func (f fixture) tryFeed(id, part string, graph ...frametest.Data) (*writer, error) {
-	db := open(f.T, odbcsrc.Config{ConnectionString: f.ConnectionString})
+	return f.feedOn(odbcsrc.Config{ConnectionString: f.ConnectionString}, id, part, graph...)
+}
+
+func (f fixture) feedOn(config odbcsrc.Config, id, part string, graph ...frametest.Data) (*writer, error) {
+	db := open(f.T, config)
 	plan, err := db.Fit(f.Context(), frame.Plan{ID: id, Mode: frame.Append, Live: true, Frames: frametest.Graph(graph).Frames()})
 	if err != nil {
 		return nil, err
@@ -195,17 +199,41 @@ func TestFeedRefusals(t *testing.T) {
 	frametest.Fails(t, w.write(people), frame.ErrNotFound, "person")
 }
 
-func TestFeedAfterItsConnectionIsCut(t *testing.T) {
-	f := postgres.with(t, "")
-	people, knows := ring(0, 3, "name")
-	w := f.feed(people, knows)
-	must(t, w.write(people))
-	f.Must(t, "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()")
-	frametest.Fails(t, w.write(knows), frame.ErrUnavailable, "")
-	must(t, w.claim())
-	equal(t, w.at[0].Chunks, 1)
-	must(t, w.write(knows))
-	f.shows("SELECT COUNT(*) FROM knows", "3")
+func TestFeedWhoseCommitIsCutOff(t *testing.T) {
+	onEach(t, []server{postgres, mariaDB}, func(t *testing.T, s server) {
+		f := s.with(t, "")
+		people, knows := ring(0, 3, "name")
+		knows.Partial = false
+		tap, config := f.tapped()
+		w, err := f.feedOn(config, "events", "p", people, knows)
+		must(t, err)
+		stored := func() bool {
+			rows, err := f.SQLDatabase.Run(t.Context(), "SELECT COUNT(*) FROM knows")
+			return err != nil || rows != "0"
+		}
+		for writes, arrives := range []bool{false, true} {
+			whenSent(tap, "COMMIT", func() {
+				if !arrives {
+					tap.Cut()
+					tap.Restore()
+					return
+				}
+				tap.Mute()
+				go func() {
+					defer tap.Reset()
+					for !stored() {
+						time.Sleep(time.Millisecond)
+					}
+				}()
+			})
+			frametest.Fails(t, w.write(people, knows), frame.ErrUnavailable, "")
+			must(t, w.claim())
+			equal(t, w.at[0].Chunks, int64(writes))
+			f.shows("SELECT COUNT(*) FROM knows", fmt.Sprint(3*writes))
+		}
+		must(t, w.write(knows))
+		f.shows("SELECT COUNT(*) FROM knows", "6")
+	})
 }
 
 // The servers count the rows that are read, which a write that scanned a table would drive past the table's size.
