@@ -107,3 +107,11 @@ func (p *publication) known(t *target) string {
 func anyValue(columns []string) string {
 	return or(each("%s IS NOT NULL", slices.DeleteFunc(columns, func(column string) bool { return column == "" })))
 }
+
+// identity is the target's, or for an upsert of edges that have no key, their ends.
+func (p *publication) identity(t *target) []int {
+	if len(t.Identity) == 0 && t.mode == frame.Upsert && t.Kept {
+		return t.Find(t.Loaded.Source.Columns, t.Loaded.Target.Columns)
+	}
+	return t.Identity
+}

@@ -1,78 +1,11 @@
 package odbcsrc
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/graphferry/graphferry/frame"
-	"github.com/graphferry/graphferry/internal/arrange"
-	"github.com/graphferry/graphferry/odbcsrc/internal/dialect"
-	"github.com/graphferry/graphferry/odbcsrc/internal/odbc"
 )
-
-func fromDriver(err error) bool {
-	_, is := errors.AsType[*odbc.Error](err)
-	return is
-}
-
-// inTable says where a driver's error happened.
-func inTable(name string, err error) error {
-	if fromDriver(err) {
-		return fmt.Errorf("table %q: %w", name, err)
-	}
-	return err
-}
-
-// index readies a staging table for the joins that will be made with it, if there are any.
-func (p *publication) index(t *target) error {
-	d, f := p.dialect, t.Loaded
-	isEnd := len(p.load.endsAt(f.Name)) > 0
-	var keys [][]string
-	if isEnd || f.KeyedByID() && p.plan.OnDuplicate == frame.DuplicateSkipSame {
-		keys = append(keys, t.stagedOf(f.Key))
-	}
-	if identity := p.joinColumns(t); len(identity) > 0 && (t.Kept || p.plan.OnDuplicate == frame.DuplicateSkipSame || f.KeyedByID()) {
-		keys = append(keys, identity)
-	}
-	if d.Analyze != "" && (len(keys) > 0 || f.Kind == frame.Edge) {
-		return inTable(f.Name, p.exec(dialect.Apply(d.Analyze, p.staged(t))))
-	}
-	for i, key := range slices.CompactFunc(keys, slices.Equal) {
-		if d.Index == "" {
-			break
-		}
-		parts := mapped(key, func(name string) string {
-			c := t.staged[slices.Index(stagedNames(len(t.staged)), name)]
-			return d.IndexPart(d.Declared(name, c.declared, false))
-		})
-		name := d.Quote(fmt.Sprint(p.load.prefix, "index", t.index, "_", i))
-		// An earlier try may have made it.
-		if err := p.exec(fmt.Sprintf(d.Index, p.staged(t), name, commas(parts), d.Quote(fmt.Sprint(p.load.prefix, t.index)))); err != nil && !errors.Is(classify(d, err), frame.ErrExists) {
-			return inTable(f.Name, err)
-		}
-	}
-	return nil
-}
-
-// joinColumns names the staged columns that rows are matched on.
-func (p *publication) joinColumns(t *target) (names []string) {
-	positions := arrange.Positions(t.Loaded, t.Result)
-	for _, place := range p.identity(t) {
-		if at := positions[place]; at >= 0 && !slices.Contains(names, t.staged[at].name) {
-			names = append(names, t.staged[at].name)
-		}
-	}
-	return names
-}
-
-// identity is the target's, or for an upsert of edges that have no key, their ends.
-func (p *publication) identity(t *target) []int {
-	if len(t.Identity) == 0 && t.mode == frame.Upsert && t.Kept {
-		return t.Find(t.Loaded.Source.Columns, t.Loaded.Target.Columns)
-	}
-	return t.Identity
-}
 
 func (p *publication) makeCatalog() error {
 	c := p.placement.catalog

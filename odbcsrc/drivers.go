@@ -75,3 +75,16 @@ func classify(d *dialect.Dialect, err error) error {
 	}
 	return err
 }
+
+func fromDriver(err error) bool {
+	_, is := errors.AsType[*odbc.Error](err)
+	return is
+}
+
+// inTable says where a driver's error happened.
+func inTable(name string, err error) error {
+	if fromDriver(err) {
+		return fmt.Errorf("table %q: %w", name, err)
+	}
+	return err
+}

@@ -1,11 +1,8 @@
 package odbcsrc
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -130,39 +127,4 @@ func (f *feed) record(s session, state string) error {
 		func() error { return p.recordFrames(func(t *target) bool { return t.table != nil }) },
 		func() error { return f.storeHead(s, state) },
 	)
-}
-
-// indexIdentity lets a table's rows be looked up by what tells them apart, so that a write need not read them all.
-func (p *publication) indexIdentity(t *target) error {
-	d, f := p.dialect, t.Result
-	names, key := mapped(t.Identity, func(place int) string { return f.Columns[place].Name }), f.Key
-	if t.table != nil {
-		key = t.table.key
-	}
-	if len(names) == 0 || len(key) > 0 && within(key, names) {
-		return nil
-	}
-	names = slices.DeleteFunc(names, func(name string) bool { c, _ := f.Column(name); return c.Role.Companion() })
-	// Ends come first, as every row has them.
-	ends := slices.Concat(f.Source.Columns, f.Target.Columns)
-	names = slices.Concat(ends, slices.DeleteFunc(names, func(name string) bool { return slices.Contains(ends, name) }))
-	name := fmt.Sprintf("graphferry_index_%.6x", sha256.Sum256(fmt.Appendf(nil, "%q %q", f.Name, names)))
-	indexes, err := p.indexes(p.plan.Namespace, f.Name)
-	if err != nil || indexes[name] != nil {
-		return err
-	}
-	for _, columns := range indexes {
-		if len(columns) >= len(names) && within(names, columns[:len(names)]) {
-			return nil
-		}
-	}
-	parts := mapped(names, func(name string) string {
-		c, _ := f.Column(name)
-		column := d.Declared(name, p.declare(f, c), false)
-		if t.table != nil && slices.Contains(t.table.columnNames(), name) {
-			column, _ = t.table.column(name)
-		}
-		return d.IndexPart(column)
-	})
-	return p.exec(fmt.Sprintf(cmp.Or(d.Index, "CREATE INDEX %[2]s ON %[1]s (%[3]s)"), p.final(f.Name), d.Quote(name), commas(parts), d.Quote(f.Name)))
 }
