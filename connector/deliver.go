@@ -22,11 +22,7 @@ type delivery struct {
 
 // nameFor is the name of a plan's spool, which a later run of the same transfer arrives at too.
 func (s spooled) nameFor(plan frame.Plan) string {
-	target := s.target.Traits().Name
-	if named, ok := s.target.(interface{ Name() string }); ok {
-		target = named.Name()
-	}
-	return digest(plan.Origin, target, s.plan.Namespace)
+	return digest(plan.Origin, frame.NameOf(s.target), s.plan.Namespace)
 }
 
 // open opens the spool of a plan, with what an earlier attempt at it has left there.

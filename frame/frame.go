@@ -236,3 +236,12 @@ func find[T any](items []T, match func(T) bool) (found T, ok bool) {
 	}
 	return found, false
 }
+
+// ColumnsOf picks the named columns from a batch of the frame.
+func (f Frame) ColumnsOf(rows arrow.RecordBatch, names []string) []arrow.Array {
+	all, columns := f.ColumnNames(), make([]arrow.Array, len(names))
+	for i, name := range names {
+		columns[i] = rows.Column(slices.Index(all, name))
+	}
+	return columns
+}

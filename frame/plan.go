@@ -69,8 +69,8 @@ type Plan struct {
 	OnMissing   OnMissing   `json:"on_missing,omitempty"`
 	// Force lets Replace drop other frames that are in the way, such as edges of a replaced vertex frame.
 	Force bool `json:"force,omitempty"`
-	// Indexes are wanted beside those on keys, and KeepIDs makes each vertex's [ID] a
-	// property. They are for targets that have [Traits.Graph].
+	// Indexes are wanted beside those on keys, of a target that has [Traits.Indexes] or
+	// [Traits.Graph]. KeepIDs makes each vertex's [ID] a property, in one that has Graph.
 	Indexes []Index `json:"indexes,omitempty"`
 	KeepIDs bool    `json:"keep_ids,omitempty"`
 	// Spooled says that the rows come from a [Spool] or a [SettledSource]:
@@ -128,4 +128,31 @@ func (p Plan) checkIdentity(f Frame) error {
 		return Errorf(ErrUsage, "%s needs a key to know the rows of %q by: add --key %s=PROPERTY", p.Mode, f.Name, f.Name)
 	}
 	return nil
+}
+
+// Merging reports whether any of the plan's frames is [Frame.Partial].
+func (p Plan) Merging() bool {
+	_, found := find(p.Frames, func(f Frame) bool { return f.Partial })
+	return found
+}
+
+// ModeOf is the mode for one of the plan's frames. The rows of a [Frame.Partial]
+// frame merge with the target's in an append too, unless duplicates are to be skipped.
+func (p Plan) ModeOf(f Frame) Mode {
+	if p.Mode == Append && f.Partial && !p.OnDuplicate.Skips() {
+		return Upsert
+	}
+	return p.Mode
+}
+
+// EndsWithin reports whether an edge frame's ends can only be vertices of this
+// load. If not, they may be in the target, which alone can tell that one is missing.
+func (p Plan) EndsWithin(edges Frame) bool {
+	for _, end := range edges.Ends() {
+		vertices, loaded := Find(p.Frames, end.Frame)
+		if !loaded || p.Mode.Keeps() && !vertices.KeyedByID() {
+			return false
+		}
+	}
+	return true
 }

@@ -7,6 +7,20 @@ import (
 	"github.com/graphferry/graphferry/frame/value"
 )
 
+// Reject is a row that was set aside.
+type Reject struct {
+	Frame string
+	// Origin says where the row came from, such as "node 17".
+	Origin string
+	Reason string
+	// Row holds the whole row, by field.
+	Row map[string]any
+	// Text is the row as it was written, if it could not be read into fields.
+	Text string
+	// Input is the table that the row is of, if a model was to make the frame's rows from it.
+	Input *Frame
+}
+
 // Line is the reject as a line of a rejects file, among the frames of its plan.
 //
 // Each line stands alone, so that users may delete any. After the row it has its

@@ -23,11 +23,3 @@ type Checksum struct {
 	Rows int64  `json:"rows"`
 	Hash uint64 `json:"hash,string"`
 }
-
-// SettledSource is a source that may have no need of a [Spool].
-type SettledSource interface {
-	Source
-	// Settled reports whether the scan's rows cannot change while they are read, no
-	// key is null or comes twice, no edge dangles, and each frame's Rows is exact.
-	Settled(scan Scan) bool
-}

@@ -2,7 +2,6 @@ package frame
 
 import (
 	"context"
-	"maps"
 
 	"github.com/apache/arrow-go/v18/arrow"
 )
@@ -19,6 +18,15 @@ type Sink interface {
 	// that has its ID. The load hands each row that the target sets aside to
 	// reject, and fails with any error that reject returns.
 	Begin(ctx context.Context, plan Plan, reject func(Reject) error) (Load, error)
+}
+
+// NameOf says which database or file a target is, as [Source.Name] does. For a
+// target that has no such method, it is the name in its traits.
+func NameOf(target Sink) string {
+	if named, ok := target.(interface{ Name() string }); ok {
+		return named.Name()
+	}
+	return target.Traits().Name
 }
 
 // Traits is what a target declares about itself.
@@ -85,62 +93,9 @@ type MendableLoad interface {
 	SkipEdges(ctx context.Context, frame string, ids []int64) error
 }
 
-// Counts accounts for a frame's rows. Once a load commits, Produced is the sum of the rest.
-type Counts struct {
-	Produced int64 `json:"produced"`
-	Written  int64 `json:"written"`
-	Merged   int64 `json:"merged"`
-	Skipped  int64 `json:"skipped"`
-	Rejected int64 `json:"rejected"`
-}
-
-// Plus is the sum of two counts.
-func (c Counts) Plus(d Counts) Counts {
-	return Counts{c.Produced + d.Produced, c.Written + d.Written, c.Merged + d.Merged, c.Skipped + d.Skipped, c.Rejected + d.Rejected}
-}
-
-// Balanced reports whether every row is accounted for.
-func (c Counts) Balanced() bool { return c.Produced == c.Written+c.Merged+c.Skipped+c.Rejected }
-
-// Tally holds counts by frame.
-type Tally map[string]Counts
-
-// Add adds to one frame's counts.
-func (t Tally) Add(frame string, c Counts) { t[frame] = t[frame].Plus(c) }
-
 // Outcome is what a committed load did.
 type Outcome struct {
 	Counts Tally
 	// Notes tell the user of anything else, such as frames that were retired.
 	Notes []string
-}
-
-// Cursor is where a part stands in a load.
-type Cursor struct {
-	Part string `json:"part"`
-	// Claim counts the part's claims, and Chunks the chunks that were written.
-	Claim    int64    `json:"claim"`
-	Chunks   int64    `json:"chunks"`
-	Position Position `json:"position,omitempty"`
-	Done     bool     `json:"done,omitempty"`
-	Counts   Tally    `json:"counts,omitempty"`
-	// Checksums are those of the last chunk. They tell whether a source with no version has changed.
-	Checksums map[string]Checksum `json:"checksums,omitempty"`
-}
-
-// After is the cursor once chunk is written. It counts the rows that the chunk
-// produced and rejected; the target adds what it did with the others.
-func (c Cursor) After(chunk Chunk) Cursor {
-	counts := Tally{}
-	maps.Copy(counts, c.Counts)
-	for _, b := range chunk.Batches {
-		counts.Add(b.Frame, Counts{Produced: b.Rows.NumRows()})
-	}
-	for _, r := range chunk.Rejects {
-		counts.Add(r.Frame, Counts{Produced: 1, Rejected: 1})
-	}
-	for name, rows := range chunk.Skipped {
-		counts.Add(name, Counts{Produced: rows, Skipped: rows})
-	}
-	return Cursor{Part: c.Part, Claim: c.Claim, Chunks: c.Chunks + 1, Position: chunk.Next, Done: chunk.Last, Counts: counts, Checksums: chunk.Checksums}
 }

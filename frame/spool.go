@@ -3,8 +3,8 @@ package frame
 import "context"
 
 // Spool is a temporary, atomic store that can select the result of DuckDB's SQL.
-// A load that passes through one reaches its
-// target only once the source is read whole, with its keys and ends settled.
+// A load that passes through one reaches its target only once the source is read
+// whole, with its keys and ends settled.
 type Spool interface {
 	Source
 	ResumableSink
@@ -21,14 +21,10 @@ type OpenSpool func(ctx context.Context, name string) (Spool, error)
 // Always is a [Traits.Spool] for a target that wants every load spooled.
 func Always(Plan) bool { return true }
 
-// EndsWithin reports whether an edge frame's ends can only be vertices of this
-// load. If not, they may be in the target, which alone can tell that one is missing.
-func (p Plan) EndsWithin(edges Frame) bool {
-	for _, end := range edges.Ends() {
-		vertices, loaded := Find(p.Frames, end.Frame)
-		if !loaded || p.Mode.Keeps() && !vertices.KeyedByID() {
-			return false
-		}
-	}
-	return true
+// SettledSource is a source that may have no need of a [Spool].
+type SettledSource interface {
+	Source
+	// Settled reports whether the scan's rows cannot change while they are read, no
+	// key is null or comes twice, no edge dangles, and each frame's Rows is exact.
+	Settled(scan Scan) bool
 }

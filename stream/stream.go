@@ -60,10 +60,7 @@ func Run(ctx context.Context, cluster *kafkasrc.Cluster, m *model.Model, target 
 }
 
 func newStream(cluster *kafkasrc.Cluster, m *model.Model, target frame.Sink, config Config) (*stream, error) {
-	s := &stream{Config: config, cluster: cluster, model: m, targetName: target.Traits().Name, writer: newWriter()}
-	if named, ok := target.(interface{ Name() string }); ok {
-		s.targetName = named.Name()
-	}
+	s := &stream{Config: config, cluster: cluster, model: m, targetName: frame.NameOf(target), writer: newWriter()}
 	var exact bool
 	switch s.target, exact = target.(frame.FeedSink); {
 	case exact:
