@@ -80,14 +80,11 @@ func (t *transfer) recheck(ctx context.Context, part frame.Part) error {
 			return err
 		}
 		now := map[string]frame.Checksum{}
-		for chunk, err := range t.source.Read(ctx, t.scan, part, nil) {
-			if err == nil {
-				err = wait(ctx, t.pace, chunk.Rows())
-			}
+		for chunk, err := range t.survey(ctx, part) {
 			if err != nil {
 				return err
 			}
-			for _, batch := range t.forTarget(chunk).Batches {
+			for _, batch := range chunk.Batches {
 				rows := batch.Rows.NumRows()
 				if !at.Done {
 					rows = min(rows, at.Checksums[batch.Frame].Rows-now[batch.Frame].Rows)

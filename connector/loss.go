@@ -137,14 +137,11 @@ func (t *transfer) searchForLosses(ctx context.Context, parts []frame.Part) erro
 func (t *transfer) lossesIn(ctx context.Context, part frame.Part) (total lossCounts, err error) {
 	err = t.retry(ctx, func(func()) error {
 		total = lossCounts{}
-		for chunk, err := range t.source.Read(ctx, t.scan, part, nil) {
-			if err == nil {
-				err = wait(ctx, t.pace, chunk.Rows())
-			}
+		for chunk, err := range t.survey(ctx, part) {
 			if err != nil {
 				return err
 			}
-			counts, _ := t.losses.check(t.forTarget(chunk))
+			counts, _ := t.losses.check(chunk)
 			total.add(counts)
 		}
 		return nil
@@ -162,4 +159,13 @@ func (t *transfer) explainLoss(ctx context.Context, parts []frame.Part, err erro
 		return errors.Join(err, refusal)
 	}
 	return refusal
+}
+
+// Losses counts the values of some batches that a target would change. It fails, naming
+// each column, unless all are allowed as [AllowLoss] would. It is for writers other than [Copy].
+func Losses(target frame.Traits, frames []frame.Frame, allowed []string, batches []frame.Batch) ([]Loss, error) {
+	ledger := newLossLedger(target, frames, allowed)
+	counts, _ := ledger.check(frame.Chunk{Batches: batches}) // the refusal says more
+	ledger.add(counts)
+	return ledger.counted(), ledger.refusal()
 }

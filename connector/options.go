@@ -98,6 +98,9 @@ func Tables(names ...string) Option {
 	return func(s *settings) { s.selection.Tables = append(s.selection.Tables, names...) }
 }
 
+// Views has a database's views described along with all its tables.
+func Views() Option { return func(s *settings) { s.selection.Views = true } }
+
 // KeyOnlyEnds makes edges bring only the keys of end vertices that are not selected. See also [AsEdges].
 func KeyOnlyEnds() Option { return func(s *settings) { s.selection.KeyOnlyEnds = true } }
 
@@ -160,7 +163,7 @@ func OnDuplicate(policy frame.OnDuplicate) Option {
 // OnMissing says what becomes of an edge whose end is no known vertex. By default it is rejected.
 func OnMissing(policy frame.OnMissing) Option { return func(s *settings) { s.plan.OnMissing = policy } }
 
-// Index asks a graph database for an index on properties of a label or relationship type.
+// Index asks Neo4j or the store for an index on properties of a label or relationship type.
 func Index(name string, properties ...string) Option {
 	return func(s *settings) {
 		s.plan.Indexes = append(s.plan.Indexes, frame.Index{On: name, Properties: properties})
@@ -190,6 +193,11 @@ func MaxRate(rows int) Option { return func(s *settings) { s.maxRate = rows } }
 func Retries(count int, firstPause time.Duration) Option {
 	return func(s *settings) { s.retries, s.firstPause = count, firstPause }
 }
+
+// StallLimit is how long a server may neither answer a call nor be seen at work on it, before
+// the connection counts as lost. Zero waits for ever. Without it the context's limit holds,
+// which is also that of opening a back end and of its own calls: see [frame.WithStallLimit].
+func StallLimit(limit time.Duration) Option { return func(s *settings) { s.stallLimit = &limit } }
 
 // Rejects writes each rejected row to w as a line of JSON, and stops the transfer
 // once there are more than limit. Without it, the first bad row stops the transfer.

@@ -8,48 +8,12 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"time"
-
-	"github.com/cenkalti/backoff/v5"
 
 	"github.com/graphferry/graphferry/frame"
 )
 
 // errHalved marks a write that is tried again in smaller batches, at once and whatever the retries.
 var errHalved = errors.New("batches are halved")
-
-// retry runs work until it succeeds, fails for good, or has used up the retries.
-// Work calls progressed to earn them back.
-func (s settings) retry(ctx context.Context, work func(progressed func()) error) error {
-	pauses := &backoff.ExponentialBackOff{InitialInterval: s.firstPause, RandomizationFactor: 0.2, Multiplier: 2, MaxInterval: 30 * time.Second}
-	for failures := 0; ; failures++ {
-		err := work(func() { failures = 0; pauses.Reset() })
-		switch {
-		case err != nil && ctx.Err() != nil:
-			return ctx.Err()
-		case !errors.Is(err, frame.ErrUnavailable):
-			return err
-		case s.retries == 0:
-			return err
-		case failures >= s.retries:
-			return fmt.Errorf("%w (gave up after %d tries)", err, failures+1)
-		}
-		pause := pauses.NextBackOff()
-		s.progress(Retrying{err, pause})
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
-	}
-}
-
-// final makes an error one that is not tried again.
-func final(err error, why string) error {
-	if errors.Is(err, frame.ErrUnavailable) {
-		return fmt.Errorf("%s; %s", err.Error(), why)
-	}
-	return err
-}
 
 // partCopy copies one part. Each try goes on from the cursor that the target has
 // stored, so no row is written twice.
@@ -198,4 +162,19 @@ func renameChunk(chunk frame.Chunk, names map[string]string) frame.Chunk {
 	}
 	chunk.Skipped = skipped
 	return chunk
+}
+
+// maxHalvings bounds how far batches shrink after stalls.
+const maxHalvings = 5
+
+// shrinkIfStalling halves the batches when one stalls twice running, as one does that
+// takes a slow link longer than the limit.
+func (p *partCopy) shrinkIfStalling(err error) {
+	if !errors.Is(err, frame.ErrStalled) {
+		return
+	}
+	if p.stalledAt == p.at.Chunks+1 && p.halvings.Load() < maxHalvings {
+		p.halvings.Add(1)
+	}
+	p.stalledAt = p.at.Chunks + 1
 }

@@ -45,6 +45,24 @@ func readAhead(ctx context.Context, pace *rate.Limiter, read func(context.Contex
 	})
 }
 
+// survey reads a part from its start, at the transfer's pace and under the target's names, for a look at its rows.
+func (t *transfer) survey(ctx context.Context, part frame.Part) iter.Seq2[frame.Chunk, error] {
+	return frame.Stream(func(emit func(frame.Chunk) error) error {
+		for chunk, err := range t.source.Read(ctx, t.scan, part, nil) {
+			if err == nil {
+				err = wait(ctx, t.pace, chunk.Rows())
+			}
+			if err == nil {
+				err = emit(t.forTarget(chunk))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 func wait(ctx context.Context, pace *rate.Limiter, rows int) error {
 	for pace != nil && rows > 0 {
 		step := min(rows, pace.Burst())
@@ -54,4 +72,12 @@ func wait(ctx context.Context, pace *rate.Limiter, rows int) error {
 		rows -= step
 	}
 	return ctx.Err()
+}
+
+// newPace is nil if the rate has no cap.
+func (s settings) newPace() *rate.Limiter {
+	if s.maxRate == 0 {
+		return nil
+	}
+	return rate.NewLimiter(rate.Limit(s.maxRate), s.batchRows)
 }

@@ -1,6 +1,7 @@
 package connector
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -39,30 +40,16 @@ func (r Report) Total(kinds ...frame.Kind) (total frame.Counts) {
 	return total
 }
 
-// Event is news of a running transfer: one of the types below.
-type Event interface{ event() }
-
-type (
-	// Checking says that the source is being searched for values that the target would change.
-	Checking struct{}
-	// Planned comes before the first write. Its frames have estimated rows.
-	Planned struct{ Plan frame.Plan }
-	// Copied says that more rows of a frame have reached the target.
-	Copied struct {
-		Frame string
-		Rows  int64
+func (t *transfer) finish(outcome frame.Outcome, elapsed time.Duration) (report Report, err error) {
+	report = t.report
+	report.Namespace, report.Mode, report.Seconds = t.plan.Namespace, t.plan.Mode, elapsed.Seconds()
+	report.Losses, report.Notes = t.losses.counted(), append(report.Notes, outcome.Notes...)
+	for _, f := range t.plan.Frames {
+		counts := outcome.Counts[f.Name]
+		report.Frames = append(report.Frames, FrameReport{f.Name, f.Kind, counts, f.Notes})
+		if !counts.Balanced() {
+			err = fmt.Errorf("the transfer committed, but the rows of %q do not add up: %+v", f.Name, counts)
+		}
 	}
-	// Retrying says that something failed, and is tried again after a pause.
-	Retrying struct {
-		Err   error
-		Pause time.Duration
-	}
-	// Committing says that all rows have arrived, and the target is checking and publishing them.
-	Committing struct{}
-)
-
-func (Checking) event()   {}
-func (Planned) event()    {}
-func (Copied) event()     {}
-func (Retrying) event()   {}
-func (Committing) event() {}
+	return report, err
+}

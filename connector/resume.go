@@ -23,11 +23,6 @@ func Resumable() Option { return func(s *settings) { s.resumable = true } }
 // afresh, except in the append mode, where that could add rows twice.
 func Resume() Option { return func(s *settings) { s.resumable, s.resume = true, true } }
 
-// Resumed says that an unfinished load is taken up. It comes before [Planned].
-type Resumed struct{}
-
-func (Resumed) event() {}
-
 // memoFormat is the version of memo's JSON.
 const memoFormat = 1
 

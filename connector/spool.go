@@ -13,15 +13,6 @@ import (
 // duplicates, missing ends and the late ends of a live source are settled.
 func Spool(open frame.OpenSpool) Option { return func(s *settings) { s.openSpool = open } }
 
-// Delivered says that more rows of a frame have gone from the spool to the target.
-// These come after [Committing]; until then, [Copied] counts rows that reached the spool.
-type Delivered struct {
-	Frame string
-	Rows  int64
-}
-
-func (Delivered) event() {}
-
 // ThroughSpool is the target with a spool before it, for callers that drive a load themselves.
 func ThroughSpool(target frame.Sink, open frame.OpenSpool) frame.Sink {
 	s, _ := newSettings([]Option{Spool(open)}) // the defaults are valid
