@@ -1,6 +1,7 @@
 package model
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/graphferry/graphferry/frame"
@@ -73,10 +74,7 @@ func (m *Model) check(wrong *mistakes) {
 			}
 		}
 	}
-	var tags []string
-	for tag := range properties {
-		tags = append(tags, tag)
-	}
+	tags := slices.Collect(maps.Keys(properties))
 	for _, ix := range m.indexes {
 		known, ok := properties[ix.tag]
 		if !ok && !openTypes {

@@ -6,68 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/frame/value"
 	"github.com/graphferry/graphferry/internal/jsonrows"
 	"github.com/graphferry/graphferry/internal/scalar"
 )
-
-// origin says where in a table a ref's values are.
-type origin struct {
-	column frame.Field
-	// within leads on from the column: into its JSON if nested is set, else through its lists.
-	within jsonrows.Path
-	nested bool
-}
-
-// locate finds a ref's column. One that is optional and absent has no variants.
-func locate(table frame.Frame, r *ref) (origin, error) {
-	fields := table.Fields()
-	record := slices.IndexFunc(fields, func(f frame.Field) bool { return f.Role == frame.Record })
-	column, within, found := findColumn(fields, r.path, func(a, b string) bool { return a == b })
-	if !found && record >= 0 {
-		return origin{fields[record], r.path, true}, nil
-	}
-	if !found {
-		column, within, found = findColumn(fields, r.path, func(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), b) })
-	}
-	if !found && r.optional {
-		return origin{}, nil
-	} else if !found {
-		return origin{}, frame.Unknown("field of "+table.Name, strings.TrimSuffix(r.text, "[]"), fields.Names())
-	}
-	o, t := origin{column: column, within: within}, column.Variants[0].Type
-	single, lists := len(column.Variants) == 1, len(within.Lists())
-	switch {
-	case single && (t == frame.JSON.Type() && (len(within) > 0 || r.as.Base != "") || t == frame.Text.Type() && len(within) > 0 && r.split == ""):
-		o.nested = true
-	case lists < len(within):
-		return o, fmt.Errorf("%s is of type %s, so it has no fields within it", column.Name, t)
-	case lists > 0 && r.split == "" && (!single || t.Depth < lists):
-		return o, fmt.Errorf("%s is of type %s, which [] cannot fan out over", column.Name, t)
-	}
-	return o, nil
-}
-
-// findColumn prefers the longest name, since a column may have dots in its own.
-func findColumn(fields frame.Fields, path jsonrows.Path, same func(a, b string) bool) (column frame.Field, within jsonrows.Path, found bool) {
-	for length, name := range columnNames(path) {
-		if at := slices.IndexFunc(fields, func(f frame.Field) bool { return f.Role != frame.Record && same(f.Name, name) }); at >= 0 {
-			column, within, found = fields[at], path[length+1:], true
-		}
-	}
-	return column, within, found
-}
-
-// columnNames lists the columns that a path may start at: a, a.b and so on.
-func columnNames(path jsonrows.Path) (names []string) {
-	for i := 0; i < len(path) && !path[i].Each; i++ {
-		if names = append(names, path[i].Name); i > 0 {
-			names[i] = names[i-1] + "." + names[i]
-		}
-	}
-	return names
-}
 
 // field is a ref's values in a table, read in one way.
 type field struct {
@@ -194,4 +140,66 @@ func advise(err error) error {
 		return fmt.Errorf("%w; give the field a \"zone\", or the type localdatetime", err)
 	}
 	return err
+}
+
+// rowReader works out the values of derived fields. It parses a row's JSON once for all of them.
+type rowReader struct {
+	rows      arrow.RecordBatch
+	documents []document // by column
+}
+
+type document struct {
+	jsonrows.Record
+	parsed int // one more than the row
+	root   jsonrows.Value
+	err    error
+}
+
+func newRowReader(rows arrow.RecordBatch) *rowReader {
+	return &rowReader{rows: rows, documents: make([]document, rows.NumCols())}
+}
+
+// root is the JSON in the column of a nested field.
+func (r *rowReader) root(f *field, row int) (jsonrows.Value, error) {
+	column := f.column.Variants[0].Column
+	d := &r.documents[column]
+	if d.parsed == row+1 {
+		return d.root, d.err
+	}
+	d.parsed, d.root, d.err = row+1, jsonrows.Value{}, nil
+	switch texts := r.rows.Column(column).(*array.String); {
+	case texts.IsNull(row):
+	case f.column.Role == frame.Record:
+		d.root, d.err = d.ParseObject(texts.Value(row))
+	default:
+		if d.root, d.err = d.Parse(texts.Value(row)); d.err != nil {
+			d.err = fmt.Errorf("%s: %w; for text such as a;b, give the field \"split\"", f.column.Name, d.err)
+		}
+	}
+	return d.root, d.err
+}
+
+func (r *rowReader) value(f *field, row int) (v any, err error) {
+	switch {
+	case f.constant != nil || len(f.column.Variants) == 0:
+		return f.constant, nil
+	case f.nested:
+		root, err := r.root(f, row)
+		if err != nil {
+			return nil, err
+		} else if f.failure != nil {
+			return nil, f.failure
+		}
+		if v, err = root.Get(f.path(), f.fromJSON); err != nil {
+			return nil, fmt.Errorf("%s: %w", f.name, advise(err))
+		}
+		return v, nil
+	}
+	if v, err = f.column.Value(r.rows, row); err == nil && f.derived {
+		v, err = f.convert(v, len(f.lists), f.types[0])
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.name, advise(err))
+	}
+	return v, nil
 }

@@ -68,7 +68,7 @@ func (m *Mapping) Learn(rows frame.Batch) (Lesson, error) {
 	votes := make([]jsonrows.Vote, len(probes))
 	for row := range int(rows.Rows.NumRows()) {
 		for i, p := range probes {
-			p.poll(&votes[i], reader, row)
+			p.watch(&p.findings, &votes[i], reader, row)
 		}
 	}
 	for i, p := range probes {
@@ -82,42 +82,13 @@ func (m *Mapping) Learn(rows frame.Batch) (Lesson, error) {
 		}
 		known := facts[p.ref.signature()]
 		if more := known.plus(Facts{p.seen, slices.Collect(maps.Keys(p.values))}); len(more.Values) > MaxEdgeTypes {
-			lesson.Refused = fmt.Errorf("%s has over %d values, too many for edge types: list those that are under \"values\"", p.name, MaxEdgeTypes)
+			lesson.Refused = p.tooManyValues()
 		} else if len(more.Values) > len(known.Values) || more.Needs != known.Needs {
 			lesson.try(input, func(_ *frame.Frame, facts map[string]Facts) { facts[p.ref.signature()] = more })
 		}
 	}
 	lesson.Absent = absent.err()
 	return lesson, nil
-}
-
-func (p *probe) poll(vote *jsonrows.Vote, reader *rowReader, row int) {
-	if p.nested {
-		root, _ := reader.root(p.field, row) // a bad row has no fields
-		if p.search.Add(root, p.path()); p.as.Base == "" {
-			_, _ = root.Get(p.within, func(v jsonrows.Value) (any, error) { vote.Add(v); return nil, nil })
-		}
-	}
-	if p.collects {
-		v, _ := reader.value(p.field, row)
-		p.collect(v)
-	} else if p.as.Companions() != nil {
-		v, _ := reader.value(p.field, row)
-		p.seen.Add(v)
-	}
-}
-
-func (p *probe) widen(types []frame.Type, vote *jsonrows.Vote) []frame.Type {
-	found, ok := vote.Type(types)
-	switch {
-	case !ok || slices.Contains(types, found):
-		return types
-	case len(p.lists) == 0 || len(types) == 0:
-		return append(slices.Clip(types), found)
-	case types[0] == frame.Int.Type() && found == frame.Float.Type(): // a list's items share one column
-		return []frame.Type{found}
-	}
-	return types
 }
 
 // try keeps a change to the shape of one input, if the model takes it and no key changes.

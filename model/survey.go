@@ -1,14 +1,11 @@
 package model
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/graphferry/graphferry/frame"
-	"github.com/graphferry/graphferry/internal/jsonrows"
 	"github.com/graphferry/graphferry/internal/scalar"
 )
 
@@ -41,22 +38,6 @@ type Survey struct {
 
 	mu     sync.Mutex
 	probes [][]*probe // by input
-}
-
-// probe watches one field.
-type probe struct {
-	*field
-	ref *ref
-	// collects says that the field's values are edge types.
-	collects bool
-	findings
-}
-
-type findings struct {
-	profile jsonrows.Profile
-	search  jsonrows.Search
-	seen    scalar.Needs
-	values  map[string]bool
 }
 
 // Survey checks the model against a table for each of its inputs, in order.
@@ -99,7 +80,7 @@ func (s *Survey) Add(input int, rows frame.Batch) {
 	found := make([]findings, len(probes))
 	for row := range int(rows.Rows.NumRows()) {
 		for i, p := range probes {
-			p.watch(&found[i], reader, row)
+			p.watch(&found[i], &found[i].profile, reader, row)
 		}
 	}
 	s.mu.Lock()
@@ -110,38 +91,6 @@ func (s *Survey) Add(input int, rows frame.Batch) {
 		p.seen = p.seen.Plus(found[i].seen)
 		for text := range found[i].values {
 			p.collect(text)
-		}
-	}
-}
-
-func (p *probe) watch(found *findings, reader *rowReader, row int) {
-	if p.nested {
-		root, _ := reader.root(p.field, row)
-		if found.search.Add(root, p.path()); p.as.Base == "" {
-			_, _ = root.Get(p.within, func(v jsonrows.Value) (any, error) { found.profile.Add(v); return nil, nil })
-		}
-	}
-	if p.collects {
-		v, _ := reader.value(p.field, row)
-		found.collect(v)
-	} else if p.as.Companions() != nil {
-		v, _ := reader.value(p.field, row)
-		found.seen.Add(v)
-	}
-}
-
-func (f *findings) collect(v any) {
-	switch v := v.(type) {
-	case []any:
-		for _, item := range v {
-			f.collect(item)
-		}
-	case string:
-		if f.values == nil {
-			f.values = map[string]bool{}
-		}
-		if v != "" && !f.values[v] && len(f.values) <= MaxEdgeTypes {
-			f.values[strings.Clone(v)] = true
 		}
 	}
 }
@@ -170,7 +119,7 @@ func (s *Survey) Shape(whole bool) (Shape, error) {
 				table.Nested[path] = types
 			}
 			if len(p.values) > MaxEdgeTypes {
-				wrong.add(p.ref.at, "%s has over %d values, too many for edge types: list those that are under \"values\"", p.name, MaxEdgeTypes)
+				wrong.add(p.ref.at, "%s", p.tooManyValues())
 			}
 			if !whole {
 				p.seen = scalar.AllNeeds
@@ -180,26 +129,4 @@ func (s *Survey) Shape(whole bool) (Shape, error) {
 		shape.Facts = append(shape.Facts, facts)
 	}
 	return shape, wrong.err()
-}
-
-func (p *probe) types(whole bool) []frame.Type {
-	types := p.profile.Types()
-	switch {
-	case len(types) == 0 && !whole && p.as.Base == "":
-		return []frame.Type{frame.Text.Type()}
-	case len(types) > 1 && len(p.lists) > 0:
-		return []frame.Type{frame.JSON.Type()} // a list's items share one column
-	}
-	return types
-}
-
-func (p *probe) absence(table frame.Frame) error {
-	step, where := p.path()[p.search.Found], table.Name
-	names := slices.Collect(maps.Keys(p.search.Names))
-	if before := len(p.ref.path) - len(p.within) + p.search.Found; before > 0 {
-		where = p.ref.path[:before].String()
-	} else {
-		names = append(names, table.Properties()...)
-	}
-	return fmt.Errorf("%w (if rows may lack it, give the field \"optional: true\")", frame.Unknown("field of "+where, step.Name, names))
 }

@@ -11,70 +11,7 @@ import (
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/frame/value"
-	"github.com/graphferry/graphferry/internal/jsonrows"
 )
-
-// rowReader works out the values of derived fields. It parses a row's JSON once for all of them.
-type rowReader struct {
-	rows      arrow.RecordBatch
-	documents []document // by column
-}
-
-type document struct {
-	jsonrows.Record
-	parsed int // one more than the row
-	root   jsonrows.Value
-	err    error
-}
-
-func newRowReader(rows arrow.RecordBatch) *rowReader {
-	return &rowReader{rows: rows, documents: make([]document, rows.NumCols())}
-}
-
-// root is the JSON in the column of a nested field.
-func (r *rowReader) root(f *field, row int) (jsonrows.Value, error) {
-	column := f.column.Variants[0].Column
-	d := &r.documents[column]
-	if d.parsed == row+1 {
-		return d.root, d.err
-	}
-	d.parsed, d.root, d.err = row+1, jsonrows.Value{}, nil
-	switch texts := r.rows.Column(column).(*array.String); {
-	case texts.IsNull(row):
-	case f.column.Role == frame.Record:
-		d.root, d.err = d.ParseObject(texts.Value(row))
-	default:
-		if d.root, d.err = d.Parse(texts.Value(row)); d.err != nil {
-			d.err = fmt.Errorf("%s: %w; for text such as a;b, give the field \"split\"", f.column.Name, d.err)
-		}
-	}
-	return d.root, d.err
-}
-
-func (r *rowReader) value(f *field, row int) (v any, err error) {
-	switch {
-	case f.constant != nil || len(f.column.Variants) == 0:
-		return f.constant, nil
-	case f.nested:
-		root, err := r.root(f, row)
-		if err != nil {
-			return nil, err
-		} else if f.failure != nil {
-			return nil, f.failure
-		}
-		if v, err = root.Get(f.path(), f.fromJSON); err != nil {
-			return nil, fmt.Errorf("%s: %w", f.name, advise(err))
-		}
-		return v, nil
-	}
-	if v, err = f.column.Value(r.rows, row); err == nil && f.derived {
-		v, err = f.convert(v, len(f.lists), f.types[0])
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.name, advise(err))
-	}
-	return v, nil
-}
 
 // vector is the values of a field in one batch.
 type vector struct {
@@ -219,22 +156,4 @@ func sizeOf(values arrow.Array, from, to int) int {
 		return 4*(to-from) + sizeOf(values.ListValues(), int(start), int(end))
 	}
 	return 8 * (to - from)
-}
-
-// appendFrom copies one value to a builder of its type.
-func appendFrom(builder array.Builder, values arrow.Array, i int) {
-	switch values := values.(type) {
-	case nil:
-		builder.AppendNull()
-	case *array.String:
-		builder.(*array.StringBuilder).Append(values.Value(i))
-	case *array.Int64:
-		builder.(*array.Int64Builder).Append(values.Value(i))
-	case *array.Float64:
-		builder.(*array.Float64Builder).Append(values.Value(i))
-	case *array.Timestamp:
-		builder.(*array.TimestampBuilder).Append(values.Value(i))
-	default:
-		value.Append(builder, value.At(values, i))
-	}
 }
