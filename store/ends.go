@@ -148,8 +148,7 @@ func (p *publication) createEnds(vertices, missing string) error {
 	if labels, ok := f.LabelsColumn(); ok {
 		names, values = append(names, labels.Name), append(values, textList(f.Common))
 	}
-	created, err := p.exec("INSERT INTO %s (%s) SELECT %s FROM (%s) WHERE %s", table,
-		join(names, ", ", func(_ int, name string) string { return duck.Name(name) }), commas(values), missing, complete)
+	created, err := p.exec("INSERT INTO %s (%s) SELECT %s FROM (%s) WHERE %s", table, quotedNames(names), commas(values), missing, complete)
 	counts := frame.Counts{Produced: created}
 	if _, loaded := p.index[vertices]; !loaded {
 		counts.Written = created

@@ -8,8 +8,6 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/arrange"
@@ -18,6 +16,8 @@ import (
 
 // actionColumn has what is to be done with each staged row of a feed.
 var actionColumn = frame.Column{Name: "_graphferry_action", Type: frame.Int.Type()}
+
+func markedWith(action int64) string { return fmt.Sprint(actionColumn.Name, " = ", action) }
 
 // feeding is the transaction of one write of a feed.
 type feeding struct {
@@ -89,12 +89,12 @@ func (w *feeding) write(t target, rows arrow.RecordBatch) (written int64, err er
 	}
 	set.revision, w.changed = w.revision, append(w.changed, t.Loaded.Name)
 	if err = w.stage(t, rows, actions); err == nil && slices.Contains(actions, update) {
-		err = w.update(t, fmt.Sprint(actionColumn.Name, " = ", update))
+		err = w.update(t)
 	}
 	if err != nil || !slices.Contains(actions, insert) {
 		return 0, err
 	}
-	return w.insert(t, fmt.Sprint(actionColumn.Name, " = ", insert))
+	return w.insert(t)
 }
 
 func (w *feeding) writeEdges(t target, rows arrow.RecordBatch) (written int64, err error) {
@@ -115,17 +115,17 @@ func (w *feeding) writeEdges(t target, rows arrow.RecordBatch) (written int64, e
 		return 0, err
 	}
 	if !t.Loaded.Partial {
-		return w.insert(t, "true")
+		return w.insert(t)
 	}
 	// Edges have no keys in memory, so this scans their ends.
 	known, err := w.conn.Exec(w.ctx, fmt.Sprintf("UPDATE %s s SET %s = %d FROM %s t WHERE %s", t.staged, actionColumn.Name, update, t.table, t.matches()))
 	if err == nil && known > 0 {
-		err = w.update(t, fmt.Sprint(actionColumn.Name, " = ", update))
+		err = w.update(t)
 	}
 	if err != nil {
 		return 0, err
 	}
-	return w.insert(t, fmt.Sprint(actionColumn.Name, " = ", insert))
+	return w.insert(t)
 }
 
 // stage puts rows in a temporary table, which goes with the connection.
@@ -133,27 +133,22 @@ func (w *feeding) stage(t target, rows arrow.RecordBatch, actions []int64) error
 	if err := w.conn.Script(w.ctx, "CREATE TEMPORARY TABLE "+t.staged+columnList(append(slices.Clip(t.Loaded.Columns), actionColumn))); err != nil {
 		return err
 	}
-	builder := array.NewInt64Builder(memory.DefaultAllocator)
-	defer builder.Release()
-	builder.AppendValues(actions, nil)
-	column := builder.NewArray()
-	defer column.Release()
-	fields := append(rows.Schema().Fields(), arrow.Field{Name: actionColumn.Name, Type: column.DataType()})
-	marked := array.NewRecordBatch(arrow.NewSchema(fields, nil), append(slices.Clip(rows.Columns()), column), rows.NumRows())
+	marked := withIntegers(rows, actions)
 	defer marked.Release()
 	return w.conn.Append("temp", "main", t.staged, marked)
 }
 
-func (w *feeding) insert(t target, where string) (int64, error) {
-	return w.conn.Exec(w.ctx, fmt.Sprintf("INSERT INTO %s SELECT %s FROM %s s WHERE %s", t.table, commas(project("s", t.Loaded, t.Result)), t.staged, where))
+// insert and update carry out those two actions, on the staged rows that are marked with them.
+func (w *feeding) insert(t target) (int64, error) {
+	return w.conn.Exec(w.ctx, fmt.Sprintf("INSERT INTO %s SELECT %s FROM %s s WHERE %s", t.table, commas(project("s", t.Loaded, t.Result)), t.staged, markedWith(insert)))
 }
 
-func (w *feeding) update(t target, where string) error {
+func (w *feeding) update(t target) error {
 	assignments := t.assignments(frame.Upsert)
 	if len(assignments) == 0 {
 		return nil
 	}
-	_, err := w.conn.Exec(w.ctx, fmt.Sprintf("UPDATE %s t SET %s FROM (FROM %s WHERE %s) s WHERE %s", t.table, commas(assignments), t.staged, where, t.matches()))
+	_, err := w.conn.Exec(w.ctx, fmt.Sprintf("UPDATE %s t SET %s FROM (FROM %s WHERE %s) s WHERE %s", t.table, commas(assignments), t.staged, markedWith(update), t.matches()))
 	return err
 }
 

@@ -3,6 +3,7 @@ package store
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/store/internal/duck"
@@ -58,11 +59,9 @@ type merger struct {
 }
 
 func (m merger) ownColumns(field frame.Field) (names []string) {
-	for _, variant := range field.Variants {
-		for _, i := range variant.Columns() {
-			if name := m.Loaded.Columns[i].Name; !slices.Contains(m.Loaded.Identity(), name) {
-				names = append(names, name)
-			}
+	for _, i := range field.Columns() {
+		if name := m.Loaded.Columns[i].Name; !slices.Contains(m.Loaded.Identity(), name) {
+			names = append(names, name)
 		}
 	}
 	return names
@@ -154,7 +153,7 @@ func (m merger) assemble() error {
 		join(own, ", ", func(_ int, name string) string { return values[name] + " AS " + duck.Name(name) }), rows)}
 	if len(patches) > 0 {
 		statements = append(statements, fmt.Sprintf("CREATE OR REPLACE TABLE %[1]s AS SELECT %s FROM %[1]s%[3]s", m.staged,
-			join(f.Columns, ", ", func(_ int, c frame.Column) string { return duck.Name(c.Name) }), join(patches, "", func(_ int, e string) string { return e })))
+			quotedNames(f.ColumnNames()), strings.Join(patches, "")))
 	}
 	return m.conn.Script(m.ctx, append(statements, drops...)...)
 }
@@ -193,8 +192,7 @@ func (t target) winner(field frame.Field) string {
 func (t target) assigned(column int) string {
 	incoming := project("s", t.Loaded, t.Result)[column]
 	for _, field := range t.Result.Fields() {
-		holds := func(v frame.Variant) bool { return slices.Contains(v.Columns(), column) }
-		if t.Loaded.Partial && field.Role == frame.Value && slices.ContainsFunc(field.Variants, holds) {
+		if t.Loaded.Partial && field.Role == frame.Value && slices.Contains(field.Columns(), column) {
 			return fmt.Sprintf("CASE WHEN %s THEN %s ELSE t.%s END", t.winner(field), incoming, duck.Name(t.Result.Columns[column].Name))
 		}
 	}

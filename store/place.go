@@ -69,19 +69,16 @@ func (p *publication) mergeInto(t target) (err error) {
 		counts.Skipped, err = duck.One[int64](p.ctx, p.conn, "SELECT count(*) FROM "+t.staged)
 		return err
 	}
-	added, err := p.exec("INSERT INTO %s (%s) SELECT %s FROM %s s", t.table,
-		join(t.Result.Columns, ", ", func(_ int, c frame.Column) string { return duck.Name(c.Name) }), commas(project("s", t.Loaded, t.Result)), t.staged)
+	added, err := p.exec("INSERT INTO %s (%s) SELECT %s FROM %s s", t.table, quotedNames(t.Result.ColumnNames()), commas(project("s", t.Loaded, t.Result)), t.staged)
 	if counts.Written = added; len(t.Identity) == 0 {
 		counts.Written -= counts.Merged
 	}
 	return err
 }
 
-// rebuildWider gives the frame's table the columns of result, in their order.
+// rebuildWider gives the frame's table the columns of Result, in their order.
 func (p *publication) rebuildWider(t target) (target, error) {
-	columns := project("t", t.Old, t.Result)
-	_, err := p.exec("CREATE OR REPLACE TABLE %[1]s AS SELECT %[2]s FROM %[1]s t", t.table,
-		join(t.Result.Columns, ", ", func(i int, c frame.Column) string { return columns[i] + " AS " + duck.Name(c.Name) }))
+	_, err := p.exec("CREATE OR REPLACE TABLE %[1]s AS SELECT %[2]s FROM %[1]s t", t.table, selectAs(project("t", t.Old, t.Result), t.Result))
 	t.Old = t.Result
 	return t, err
 }

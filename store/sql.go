@@ -100,6 +100,16 @@ func columnsOf(alias string, names []string) []string {
 	return quoted
 }
 
+// quotedNames is a list of columns, with no table.
+func quotedNames(names []string) string {
+	return join(names, ", ", func(_ int, name string) string { return duck.Name(name) })
+}
+
+// selectAs is the list of a SELECT that gives each of a frame's columns its expression.
+func selectAs(expressions []string, f frame.Frame) string {
+	return join(f.Columns, ", ", func(i int, c frame.Column) string { return expressions[i] + " AS " + duck.Name(c.Name) })
+}
+
 func commas(expressions []string) string { return strings.Join(expressions, ", ") }
 
 // same is the condition that two lists of expressions are equal, null to null too.

@@ -22,14 +22,15 @@ func (l *load) stage(conn *duck.Conn, chunk frame.Chunk) error {
 		if err := l.plan.Frames[i].CheckBatch(batch.Rows); err != nil {
 			return err
 		}
-		table, constants := l.stagingName(i), []int64{}
+		table, constants := l.stagingName(i), [][]int64{}
+		constant := func(n int64) []int64 { return slices.Repeat([]int64{n}, int(batch.Rows.NumRows())) }
 		if l.plan.Frames[i].Partial {
-			constants = append(constants, chunk.Rank)
+			constants = append(constants, constant(chunk.Rank))
 		}
 		if pool, pooled := l.pools[i]; pooled {
-			table, constants = l.poolName(pool), append(constants, int64(i))
+			table, constants = l.poolName(pool), append(constants, constant(int64(i)))
 		}
-		rows := withConstants(batch.Rows, constants)
+		rows := withIntegers(batch.Rows, constants...)
 		defer rows.Release()
 		byTable[table] = append(byTable[table], rows)
 	}
@@ -41,16 +42,16 @@ func (l *load) stage(conn *duck.Conn, chunk frame.Chunk) error {
 	return nil
 }
 
-// withConstants adds a column for each number. The caller releases the result.
-func withConstants(rows arrow.RecordBatch, constants []int64) arrow.RecordBatch {
+// withIntegers adds columns of integers. The caller releases the result.
+func withIntegers(rows arrow.RecordBatch, added ...[]int64) arrow.RecordBatch {
 	fields, columns := rows.Schema().Fields(), slices.Clip(rows.Columns())
 	builder := array.NewInt64Builder(memory.DefaultAllocator)
 	defer builder.Release()
-	for _, n := range constants {
-		builder.AppendValues(slices.Repeat([]int64{n}, int(rows.NumRows())), nil)
+	for _, integers := range added {
+		builder.AppendValues(integers, nil)
 		column := builder.NewArray()
 		defer column.Release()
-		fields, columns = append(fields, arrow.Field{Name: "constant", Type: column.DataType()}), append(columns, column)
+		fields, columns = append(fields, arrow.Field{Name: "added", Type: column.DataType()}), append(columns, column)
 	}
 	return array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, rows.NumRows())
 }

@@ -25,7 +25,7 @@ func (p *publication) prepare(f frame.Frame) target {
 	return t
 }
 
-// incoming and present give columns of result as SQL on the staged and the earlier rows.
+// incoming and present give columns of Result as SQL on the staged and the earlier rows.
 func (t target) incoming(alias string, places []int) []string {
 	return pick(project(alias, t.Loaded, t.Result), places)
 }
@@ -59,4 +59,21 @@ func (t target) hasMatch(row func([]int) []string) string {
 		conditions = append(conditions, "("+join(row(columns), " OR ", func(_ int, e string) string { return e + " IS NOT NULL" })+")")
 	}
 	return strings.Join(conditions, " AND ")
+}
+
+// project gives, for each column of into, the SQL for it in a table of from that has the given alias.
+func project(alias string, from, into frame.Frame) []string {
+	columns := columnsOf(alias, from.ColumnNames())
+	expressions := make([]string, len(into.Columns))
+	for i, at := range arrange.Positions(from, into) {
+		switch {
+		case at >= 0:
+			expressions[i] = columns[at]
+		case into.Columns[i].Role == frame.Labels:
+			expressions[i] = textList(from.Common)
+		default:
+			expressions[i] = "NULL::" + SQLType(into.Columns[i].Type)
+		}
+	}
+	return expressions
 }

@@ -63,9 +63,7 @@ func viewOf(tag string, frames []frame.Frame) string {
 	}
 	queries := make([]string, len(frames))
 	for i, f := range frames {
-		columns := project("t", f, all)
-		queries[i] = "SELECT " + join(all.Columns, ", ", func(j int, c frame.Column) string { return columns[j] + " AS " + duck.Name(c.Name) }) +
-			" FROM " + duck.Name(f.Name) + " t"
+		queries[i] = "SELECT " + selectAs(project("t", f, all), all) + " FROM " + duck.Name(f.Name) + " t"
 		if f.Kind == frame.Vertex {
 			queries[i] += " WHERE " + hasAnyLabel(f, []string{tag})
 		}

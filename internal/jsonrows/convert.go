@@ -81,7 +81,7 @@ func (v Value) Among(types []frame.Type) (any, error) {
 	if kind == Null {
 		return nil, nil
 	}
-	for i, t := range types {
+	for _, t := range types {
 		switch {
 		case kindOf(t) != kind:
 		case kind == List:
@@ -90,7 +90,7 @@ func (v Value) Among(types []frame.Type) (any, error) {
 				return list, nil
 			}
 		case t.Base != frame.Float || scalar.FitsFloat(v.Raw()):
-			if converted, err := v.As(types[i], scalar.Format{}); err == nil {
+			if converted, err := v.As(t, scalar.Format{}); err == nil {
 				return converted, nil
 			}
 		}

@@ -68,8 +68,8 @@ func Owns(method string) bool {
 	return strings.HasPrefix(method, rpcPrefix) || strings.HasPrefix(method, flightPrefix)
 }
 
-// NotImplemented is the error for a method that xGT has and this service lacks.
-func NotImplemented(method string) error {
+// notImplemented is the error for a method that xGT has and this service lacks.
+func notImplemented(method string) error {
 	return frame.Errorf(frame.ErrUnsupported, "%s is not implemented: graphferry serve has only part of xGT", method[strings.LastIndex(method, "/")+1:])
 }
 
@@ -92,7 +92,7 @@ func (s *Service) Admit(ctx context.Context, method string) (context.Context, er
 // code, and any other call succeeds, with a reply that lists it.
 func Reply(ctx context.Context, method string, err error) (any, error) {
 	if status.Code(err) == codes.Unimplemented {
-		err = NotImplemented(method)
+		err = notImplemented(method)
 	}
 	if strings.HasPrefix(method, flightPrefix) {
 		_ = grpc.SetTrailer(ctx, xgtwire.Trailers(err)) // which fails only if the caller has gone
