@@ -119,6 +119,12 @@ func TestRules(t *testing.T) {
 		want: `(:P {at: value.DateTime(1970-01-01T00:00:01.5Z), d: value.Date(2025-04-03), here: value.DateTime(2025-07-01T12:00:00+02:00[Europe/Paris]), ` +
 			`id: 1, l: [1, 2], m: value.Decimal(1.10), n: 7, src: "crm", tags: ["a", "b"], z: "007"})`,
 	}, {
+		name: "one field at several offsets",
+		vertices: `p: {label: P, key: id, properties: {a: {field: t, type: datetime, zone: "+00:00"},
+			b: {field: t, type: datetime, zone: "+05:30"}, c: {field: t, type: datetime, zone: "-08:00"}}}`,
+		rows: `{"id": 1, "t": "2025-07-01 12:00"}`,
+		want: `(:P {a: value.DateTime(2025-07-01T12:00:00Z), b: value.DateTime(2025-07-01T12:00:00+05:30), c: value.DateTime(2025-07-01T12:00:00-08:00), id: 1})`,
+	}, {
 		name:     "integers and text in one key are text",
 		vertices: `a: {label: P, key: {id: a}}, b: {label: P, key: {id: {field: "b[]", split: ";"}}}, c: {label: Q, key: c}`,
 		rows: `{"a": 2, "b": "2;6", "c": 1}

@@ -108,10 +108,10 @@ func (b *binder) describe(in *boundInput, r *ref) *field {
 
 // use adds a field to those that are read, for a rule that fans out over some lists.
 func (b *binder) use(in *boundInput, r *ref, lists []string) use {
-	at, known := in.known[r.signature()]
+	at, known := in.known[r.identity()]
 	if !known {
 		at, in.fields = len(in.fields), append(in.fields, b.describe(in, r))
-		in.known[r.signature()] = at
+		in.known[r.identity()] = at
 	}
 	u := use{field: at}
 	for _, list := range in.fields[at].lists {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -31,9 +32,17 @@ type field struct {
 	failure error
 }
 
-// signature is the same for refs that give the same values.
+// signature names a ref's facts in a stored [Shape]. It does not tell one offset from another.
 func (r *ref) signature() string {
 	return fmt.Sprint(r.path, value.Text(r.constant), r.as, r.split, r.format.Comma, r.format.Dates, r.format.Unit, r.format.Zone != nil, r.format.Zone)
+}
+
+// identity is the same only for refs that give the same values.
+func (r *ref) identity() string {
+	if r.format.Zone == nil {
+		return r.signature()
+	}
+	return r.signature() + value.DateTime{Time: time.Unix(0, 0).In(r.format.Zone)}.ZoneName()
 }
 
 func newField(r *ref, o origin) *field {

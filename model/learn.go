@@ -40,10 +40,6 @@ func (m *Model) Open(table func(frame.Request) frame.Frame, known ...Shape) (*Ma
 	return m.Mapping(shape)
 }
 
-func (f Facts) plus(other Facts) Facts {
-	return Facts{f.Needs.Plus(other.Needs), slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.Values, other.Values))))}
-}
-
 // Lesson is what [Mapping.Learn] made of some rows.
 type Lesson struct {
 	// Mapping is a new one if anything was learned.

@@ -29,7 +29,7 @@ type boundInput struct {
 	table  frame.Frame
 	facts  map[string]Facts
 	fields []*field
-	known  map[string]int // of fields, by signature
+	known  map[string]int // of fields, by the identity of their refs
 	where  *filter
 	rules  []*boundRule
 }

@@ -129,3 +129,22 @@ func lines(text string) (all []string) {
 	}
 	return all
 }
+
+type versionedTables struct {
+	tables
+	version string
+}
+
+func (t versionedTables) Version(context.Context, frame.Scan) (string, error) { return t.version, nil }
+
+// A version that the rows do not vouch for would let a transfer resume over rows that have changed.
+func TestVersionNeedsThatOfTheRows(t *testing.T) {
+	m := must(model.Parse("model.yaml", []byte(rules(`p: {label: P, key: id}`, ""))))(t)
+	for _, own := range []string{"", "7"} {
+		source := m.Source(versionedTables{tables{events(`{"id": 1}`)}, own})
+		frames := must(source.Frames(t.Context(), frame.Selection{}))(t)
+		if got := must(source.Version(t.Context(), frame.Scan{Frames: frames}))(t); (got == "") != (own == "") {
+			t.Errorf("rows of version %q give the version %q", own, got)
+		}
+	}
+}

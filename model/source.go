@@ -279,7 +279,9 @@ func (s *Source) Version(ctx context.Context, scan frame.Scan) (string, error) {
 	}
 	for i := 0; err == nil && i < len(b.inputs); i++ {
 		var own string
-		own, err = versioned.Version(ctx, b.scanOf(i, scan))
+		if own, err = versioned.Version(ctx, b.scanOf(i, scan)); own == "" {
+			return "", err
+		}
 		versions = append(versions, own)
 	}
 	return strings.Join(versions, " "), err

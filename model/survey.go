@@ -31,6 +31,10 @@ type Facts struct {
 	Values []string `json:"values,omitempty"`
 }
 
+func (f Facts) plus(other Facts) Facts {
+	return Facts{f.Needs.Plus(other.Needs), slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.Values, other.Values))))}
+}
+
 // Survey learns from rows what a model leaves open: the types of fields in JSON, and the types of edges.
 type Survey struct {
 	model  *Model
@@ -58,10 +62,10 @@ func (m *Model) Survey(tables []frame.Frame) (*Survey, error) {
 				continue
 			}
 			collects := slices.ContainsFunc(in.rules, func(rule *rule) bool { return rule.typeField == r && rule.types == nil })
-			p := known[r.signature()]
+			p := known[r.identity()]
 			if f := newField(r, o); p == nil && (o.nested || collects || f.derived && f.as.Companions() != nil) {
 				p = &probe{field: f, ref: r}
-				known[r.signature()], s.probes[i] = p, append(s.probes[i], p)
+				known[r.identity()], s.probes[i] = p, append(s.probes[i], p)
 			}
 			if collects {
 				p.collects = true
@@ -124,7 +128,7 @@ func (s *Survey) Shape(whole bool) (Shape, error) {
 			if !whole {
 				p.seen = scalar.AllNeeds
 			}
-			facts[p.ref.signature()] = Facts{p.seen, slices.Sorted(maps.Keys(p.values))}
+			facts[p.ref.signature()] = facts[p.ref.signature()].plus(Facts{p.seen, slices.Collect(maps.Keys(p.values))})
 		}
 		shape.Facts = append(shape.Facts, facts)
 	}
