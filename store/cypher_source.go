@@ -19,8 +19,6 @@ func (s *Store) cypherFrames(ctx context.Context, sel frame.Selection) (frames [
 		return nil, err
 	case statement.Into != nil:
 		return nil, frame.Errorf(frame.ErrUsage, "%s", statement.Into.Says("a query that is copied takes no INTO: name its frame with --rename result=NAME"))
-	case len(sel.Exclude) > 0:
-		return nil, frame.Errorf(frame.ErrUsage, "--exclude does not apply to a query's columns: leave them out of the query")
 	}
 	err = s.read(ctx, func(conn *duck.Conn) error {
 		program, hints, err := s.compileCypher(ctx, conn, j, statement)

@@ -60,6 +60,9 @@ func (s *Store) startSQL(ctx context.Context, namespace string, query frame.Quer
 
 // resultFrames describes a query's result as a table.
 func (s *Store) resultFrames(ctx context.Context, sel frame.Selection) ([]frame.Frame, error) {
+	if len(sel.Exclude) > 0 {
+		return nil, frame.Errorf(frame.ErrUsage, "--exclude does not apply to a query's columns: leave them out of the query")
+	}
 	if sel.Query.Language == frame.Cypher {
 		return s.cypherFrames(ctx, sel)
 	}

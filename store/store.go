@@ -86,6 +86,9 @@ func Open(ctx context.Context, path string, options ...Option) (s *Store, err er
 // checkFile returns the absolute path, in which DuckDB sees no prefix such as
 // "md:". It refuses other files, some of which DuckDB would open as a view in memory.
 func checkFile(path string, readOnly bool) (string, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return "", frame.Errorf(frame.ErrUsage, "%s is not a store: it is a folder, a device or a pipe", path)
+	}
 	file, err := os.Open(path)
 	if errors.Is(err, os.ErrNotExist) {
 		if readOnly {

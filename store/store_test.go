@@ -101,6 +101,10 @@ func TestOpenRefuses(t *testing.T) {
 	if err := errors.Join(open(t, newer).Close(), os.WriteFile(text, []byte("name,age\nAda,36\n"), 0o600)); err != nil {
 		t.Fatal(err)
 	}
+	device := tempPath(t) // which reads as empty, as a file does that may be replaced
+	if err := os.Symlink(os.DevNull, device); err != nil {
+		t.Fatal(err)
+	}
 	asAnyClient(t, newer, "UPDATE _graphferry.format SET version = 99")
 	asAnyClient(t, foreign, "CREATE TABLE invoices AS SELECT 1 AS id")
 	for _, tc := range []struct {
@@ -111,6 +115,7 @@ func TestOpenRefuses(t *testing.T) {
 		{newer, frame.ErrUnsupported, "it has format 99"},
 		{foreign, frame.ErrExists, "tables that graphferry did not make (invoices)"},
 		{text, frame.ErrUsage, "is not a store"},
+		{device, frame.ErrUsage, "is not a store"},
 	} {
 		_, err := store.Open(t.Context(), tc.path)
 		frametest.Fails(t, err, tc.kind, tc.text)
@@ -120,4 +125,12 @@ func TestOpenRefuses(t *testing.T) {
 	}
 	_, err := store.Open(t.Context(), tempPath(t), store.ReadOnly())
 	frametest.Fails(t, err, frame.ErrNotFound, "there is no store at")
+}
+
+func TestNoQueryIgnoresAnExclusion(t *testing.T) {
+	s := open(t, tempPath(t))
+	for language, text := range map[frame.Language]string{frame.SQL: "SELECT 1 AS id, 2 AS salary", frame.Cypher: "RETURN 1 AS id, 2 AS salary"} {
+		_, err := s.Frames(t.Context(), frame.Selection{Query: frame.Query{Language: language, Text: text}, Exclude: []string{"*.salary"}})
+		frametest.Fails(t, err, frame.ErrUsage, "--exclude does not apply")
+	}
 }
