@@ -152,7 +152,7 @@ func TestRefusals(t *testing.T) {
 		kind   error
 		text   string
 	}{
-		"no retries left":   {source, asItIs, connector.Retries(0, 0), frame.ErrUnavailable, "gave up after 1"},
+		"no retries left":   {source, asItIs, connector.Retries(0, 0), frame.ErrUnavailable, "the line was cut"},
 		"the first bad row": {picky{source}, asItIs, connector.Parallel(1), frame.ErrData, `frame "Link", before 4: odd`},
 		"too many bad rows": {picky{source}, asItIs, connector.Rejects(&strings.Builder{}, 1), frame.ErrData, "more than the 1"},
 		"a loss":            {source, losesIDs, connector.AllowLoss("zone"), frame.ErrLoss, losses},
