@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/neo4jfit"
 )
 
 // feedNames keeps two processes from each making a node for one feed.
@@ -17,6 +18,8 @@ var feedNames = index{Index: frame.Index{On: stateLabel, Properties: []string{"f
 type feed struct {
 	state
 	layout
+	// clashed says that a write has deadlocked, after which each locks its nodes first.
+	clashed bool
 }
 
 // Feeds lists the plans of the streams that write to the database.
@@ -46,7 +49,7 @@ func (db *DB) OpenFeed(ctx context.Context, plan frame.Plan) (frame.Feed, error)
 	if err != nil {
 		return nil, err
 	}
-	return &feed{state{db, ofFeed, r.rows[0][0].(string)}, l}, nil
+	return &feed{state: state{db, ofFeed, r.rows[0][0].(string)}, layout: l}, nil
 }
 
 // feedLayout refuses a plan whose nodes could be doubled, or would keep their helpers for good.
@@ -84,7 +87,7 @@ func (f *feed) Write(ctx context.Context, next []frame.Cursor, batches []frame.B
 	if err := f.check(batches); err != nil {
 		return nil, err
 	}
-	stored := slices.Clone(next)
+	stored, tries := slices.Clone(next), 0
 	err := f.db.transactCalmly(ctx, func(tx transaction) error {
 		w := &writer{layout: f.layout, tx: tx, counts: frame.Tally{}}
 		maps.Copy(w.counts, next[0].Counts)
@@ -92,6 +95,12 @@ func (f *feed) Write(ctx context.Context, next []frame.Cursor, batches []frame.B
 			w.counts.Add(batch.Frame, frame.Counts{Produced: batch.Rows.NumRows()})
 		}
 		stored[0].Counts = w.counts
+		if tries++; tries > 1 || f.clashed {
+			f.clashed = true
+			if err := w.lockNodes(batches); err != nil {
+				return err
+			}
+		}
 		if err := w.writeAll(batches); err != nil {
 			return err
 		}
@@ -105,6 +114,41 @@ func (f *feed) Write(ctx context.Context, next []frame.Cursor, batches []frame.B
 		return nil, err
 	}
 	return stored, nil
+}
+
+// lockNodes locks the nodes that batches name, in the order that mergeNodes keeps to. Edges
+// would lock those of their ends that no batch of vertices has in any order.
+func (w *writer) lockNodes(batches []frame.Batch) error {
+	keys := map[string][]row{}
+	for _, batch := range batches {
+		t := w.frames[batch.Frame]
+		named := t.ends
+		if t.Kind == frame.Vertex && slices.Equal(t.known, t.key) {
+			named = []end{{t, t.key}}
+		}
+		for at := range int(batch.Rows.NumRows()) {
+			read, _, err := t.Row(batch, at)
+			if err != nil {
+				return err
+			}
+			for _, e := range named {
+				keys[e.Name] = append(keys[e.Name], row{neo4jfit.Row{Values: pick(read.Values, e.fields)}, len(keys[e.Name])})
+			}
+		}
+	}
+	for _, vertices := range slices.Sorted(maps.Keys(keys)) {
+		f := w.frames[vertices].byKey()
+		all := make([]int, len(f.properties))
+		for i := range all {
+			all[i] = i
+		}
+		sortRows(keys[vertices], all)
+		// Setting a label locks its node, even if that has it.
+		if _, err := w.unwind(f.match("n", 0)+"SET n:"+name(f.label), keys[vertices], func(to []any, r row) []any { return r.appendAt(to, all) }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (f *feed) Close() error { return nil }

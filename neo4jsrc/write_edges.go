@@ -16,7 +16,7 @@ func (w *writer) writeEdges(rows []row) error {
 			}
 		}
 	}
-	w.sort(rows, w.t.ends[0].fields) // which spares Neo4j about a quarter of its work
+	sortRows(rows, w.t.ends[0].fields) // which spares Neo4j about a quarter of its work
 	cypher, send, err := w.edgeStatement(rows)
 	if err != nil {
 		return err

@@ -99,7 +99,7 @@ func (w *writer) createNodes(rows []row) error {
 // each node, in the order of their keys, so that writers who share some take turns and do not deadlock.
 func (w *writer) mergeNodes(rows []row) error {
 	t := w.t
-	w.sort(rows, t.key)
+	sortRows(rows, t.key)
 	f, common, others := t.byKey(), names(t.Common, ":", ""), t.others()
 	merged, err := w.unwind("MERGE "+f.pattern("n", 0)+" SET n"+common+" SET "+t.assignment("n", t.namesAt(others), len(t.key)), rows,
 		func(to []any, r row) []any { return r.appendAt(r.appendAt(to, t.key), others) })

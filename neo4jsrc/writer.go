@@ -88,9 +88,9 @@ func (w *writer) setAside(at int, reason string) {
 
 func (w *writer) count(c frame.Counts) { w.counts.Add(w.t.Name, c) }
 
-// sort orders rows by some of their values, and keeps the order of those that share them.
-func (w *writer) sort(rows []row, places []int) {
-	keys := make([][]byte, w.batch.Rows.NumRows())
+// sortRows orders rows by some of their values, and keeps the order of those that share them.
+func sortRows(rows []row, places []int) {
+	keys := make(map[int][]byte, len(rows))
 	for _, r := range rows {
 		if n, isInt := r.Values[places[0]].(int64); isInt { // neighbours in number are often neighbours on disk
 			keys[r.at] = binary.BigEndian.AppendUint64(nil, uint64(n))
