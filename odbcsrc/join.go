@@ -41,11 +41,12 @@ func (db *DB) Join(ctx context.Context, plan frame.Plan, reject func(frame.Rejec
 			return err
 		}
 		stored, _, err := l.readHead(s, c)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		} else if stored == nil {
+		case stored == nil:
 			return errGone
-		} else if stored.Receipt != nil {
+		case stored.Receipt != nil:
 			return nil
 		}
 		p, err := s.arrange(l.plan, c)
