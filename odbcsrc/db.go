@@ -203,6 +203,8 @@ func (db *DB) with(ctx context.Context, work func(session) error) error {
 		return err
 	}
 	err = classify(db.dialect, work(session{db, ctx, conn}))
-	db.release(conn, err)
+	if db.release(conn, err); errors.Is(err, frame.ErrStalled) {
+		return fmt.Errorf("%s: %w", db.Name(), err)
+	}
 	return err
 }

@@ -69,7 +69,7 @@ func TestASilentServerIsGivenUpOn(t *testing.T) {
 		tap, config := s.with(t, "").tapped()
 		db, other, ctx := open(t, config), open(t, config), frame.WithStallLimit(t.Context(), shortLimit)
 		whenSent(tap, "4711", tap.Stall)
-		frametest.Fails(t, ask(ctx, db, "SELECT 4711"), frame.ErrStalled, "--stall-limit")
+		frametest.Fails(t, ask(ctx, db, "SELECT 4711"), frame.ErrStalled, db.Name())
 		_, err := odbcsrc.Open(ctx, config)
 		frametest.Fails(t, err, frame.ErrStalled, "connecting to")
 

@@ -22,13 +22,15 @@ var canMount = sync.OnceValue(func() bool {
 // smallDisk puts a disk of its own under an empty folder, if that is allowed, until the test ends.
 func smallDisk(t *testing.T, dir string) {
 	if canMount() {
-		must(t, unix.Mount("tmpfs", dir, "tmpfs", 0, "size=24m,mode=0777"))
+		must(t, unix.Mount("tmpfs", dir, "tmpfs", 0, "size=8m,mode=0777"))
 		t.Cleanup(func() { must(t, unix.Unmount(dir, unix.MNT_DETACH)) })
 	}
 }
 
 // fillDisk takes all the room that is left on a small disk. Without one, it lets no file of the writer's grow.
 func (r *run) fillDisk() {
+	_ = r.process().Signal(unix.SIGSTOP)   // or it might finish meanwhile
+	defer r.process().Signal(unix.SIGCONT) //nolint:errcheck // it may have ended
 	dir, writer := r.temp, r.process().Pid
 	if r.side == target {
 		if dir = r.end().disk; r.end().server != nil {
@@ -40,7 +42,7 @@ func (r *run) fillDisk() {
 		if err != nil {
 			r.Error(err)
 		}
-		for size, piece := int64(0), int64(16<<20); piece >= 4096; {
+		for size, piece := int64(0), int64(8<<20); piece >= 4096; {
 			if unix.Fallocate(ballast, 0, size, piece) == nil {
 				size += piece
 			} else {

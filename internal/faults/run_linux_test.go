@@ -225,7 +225,13 @@ func (r *run) disturb(c course) (ended result, struck, early bool) {
 	left = -1
 	r.mend(struck)
 	// These two may come too late to matter.
-	return ended, struck && (ended.code != 0 || r.fault != kill && r.fault != fullDisk), early
+	switch r.fault {
+	case kill:
+		struck = ended.code == -1
+	case fullDisk:
+		struck = struck && ended.code != 0 && r.namesCause(ended)
+	}
+	return ended, struck, early
 }
 
 func (r *run) mend(struck bool) {

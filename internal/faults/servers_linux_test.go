@@ -31,13 +31,28 @@ func sqlServer(s *testserver.SQLServer) *server {
 }
 
 func neo4jServer(n *testserver.Neo4j) *server {
-	return &server{n.Address, func() int { return n.Pid() }, func() { n.Kill() }, n.Restart}
+	return &server{n.Address, func() int { return n.Pid() }, func() { n.Kill() }, func(ctx context.Context) error {
+		if err := n.Restart(ctx); err != nil {
+			return err
+		}
+		return warmUp(ctx, n)
+	}}
+}
+
+// warmUp spares the first probes the loading of Neo4j's classes, which may outlast the short stall limit.
+func warmUp(ctx context.Context, n *testserver.Neo4j) error {
+	_, err := n.Run(ctx, "SHOW TRANSACTIONS YIELD metaData, status WHERE metaData.app = '' RETURN coalesce(status, '')", nil)
+	return err
 }
 
 // sharedNeo4j has one server for each role: it has but one database, and a write to a source keeps a copy from resuming.
 func sharedNeo4j(t *testing.T, role side) *testserver.Neo4j {
 	return testserver.Shared(t, "Neo4j "+string(role), func(ctx context.Context) (*testserver.Neo4j, error) {
-		return testserver.StartNeo4j(ctx, testserver.Neo4jOptions{})
+		n, err := testserver.StartNeo4j(ctx, testserver.Neo4jOptions{})
+		if err == nil {
+			err = warmUp(ctx, n)
+		}
+		return n, err
 	})
 }
 
