@@ -12,6 +12,8 @@ BUF := go run github.com/bufbuild/buf/cmd/buf@v1.66.0
 PYTHON := "$$(go run ./internal/venv)"
 # The packages that share work between goroutines.
 CONCURRENT := ./connector ./store/... ./neo4jsrc ./odbcsrc/... ./xgtclient ./internal/server/...
+# The packages that test the whole product. Linking each takes longer than its quick tests do.
+END_TO_END := bench|examples|packaging|python|internal/(cluster|faults|manual|roundtrip)
 
 .PHONY: help setup build test test-short test-race faults lint lint-python proto demo bench docs dist
 
@@ -33,9 +35,10 @@ demo: build ## Copy a real graph out of a real Neo4j, and query it
 test: setup ## Run every test, on real servers
 	go test -timeout 40m ./...
 
-test-short: ## Run the tests that need no server
-	@scripts/setup.sh build
-	go test -short ./...
+test-short: ## Run the quick tests, which need no server
+	@scripts/setup.sh build short
+	go test -short $$(cc -fuse-ld=mold -Wl,--version >/dev/null 2>&1 && echo -ldflags=-extldflags=-fuse-ld=mold) \
+		$$(go list ./... | grep -Ev '/($(END_TO_END))(/|$$)')
 
 test-race: setup ## Run the concurrent packages' tests under the race detector
 	go test -race -timeout 40m $(CONCURRENT)

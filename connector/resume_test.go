@@ -66,6 +66,9 @@ func interrupt(t *testing.T, source frame.Source, target frame.Sink, batches int
 }
 
 func TestResumeMovesOnlyTheRest(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
 	want := frametest.Ring(40)
 	for _, tc := range []struct {
 		spool           bool

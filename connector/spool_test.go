@@ -43,6 +43,9 @@ func storeInMemory(t *testing.T) *store.Store {
 }
 
 func TestSuiteThroughSpool(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
 	frametest.Run(t, frametest.Backend{Open: func(t *testing.T, _ memory.Allocator) frametest.Source {
 		s := storeInMemory(t)
 		return struct {

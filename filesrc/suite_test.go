@@ -24,6 +24,9 @@ func open(t testing.TB, config filesrc.Config) *filesrc.Files {
 
 // Files leave keys and ends to a spool, so the tests of those run through one, and the tests of cursors without.
 func TestSuite(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
 	for _, format := range []filesrc.Format{filesrc.CSV, filesrc.JSONL, filesrc.Parquet} {
 		t.Run(string(format), func(t *testing.T) {
 			frametest.Run(t, frametest.Backend{Open: func(t *testing.T, mem memory.Allocator) frametest.Source {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing for the given purposes (build, demo, dist, test) on Debian or
+# Installs what is missing for the given purposes (build, demo, dist, short, test) on Debian or
 # Ubuntu. Elsewhere it says what is missing, and fails.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -114,6 +114,9 @@ for purpose in "$@"; do
     ;;
   dist)
     ! has dpkg || need "Debian's packaging tools" dpkg-dev has dpkg-shlibdeps
+    ;;
+  short) # most of the quick tests' time is linking DuckDB, which mold halves
+    if can_apt && apt-cache show mold >/dev/null 2>&1; then need "the linker mold" mold has mold; fi
     ;;
   test)
     need "Git" git has git

@@ -160,6 +160,9 @@ func TestCypherOnCopies(t *testing.T) {
 
 // Every value comes back as it went in: from a column or a parameter, as an answer or in a batch.
 func TestCypherKeepsEveryValue(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
 	for name, values := range frametest.Samples() {
 		t.Run(name, func(t *testing.T) {
 			var rows []frametest.Props

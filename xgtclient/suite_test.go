@@ -49,6 +49,9 @@ func runSuite(t *testing.T, open func(*testing.T, memory.Allocator) *xgtclient.C
 }
 
 func TestSuite(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
 	runSuite(t, func(t *testing.T, mem memory.Allocator) *xgtclient.Client {
 		return dial(t, xgtclient.Config{Address: servertest.Start(t).Address(), Allocator: mem})
 	})

@@ -237,6 +237,9 @@ func TestReshapeAndTransactionSize(t *testing.T) {
 
 // The store applies the same selections in SQL.
 func TestSelectionsAgreeWithTheStore(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
 	movies := frametest.Movies()
 	people := &movies[0]
 	people.Riders = []string{"Actor"}

@@ -48,6 +48,9 @@ func write(t *testing.T, sink frame.Sink, plan frame.Plan, graph frametest.Graph
 }
 
 func TestSuite(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
 	frametest.Run(t, frametest.Backend{
 		Open: func(t *testing.T, mem memory.Allocator) frametest.Source {
 			f := folderWith(t, nil)

@@ -211,6 +211,9 @@ func TestShutdownLetsWorkFinishAndCancelsTheRest(t *testing.T) {
 }
 
 func TestEightClientsLoseNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
 	const clients, loads, rows = 8, 2, 200
 	s := servertest.Start(t)
 	load := func(ctx context.Context, client *xgtclient.Client, g frametest.Graph) error {
