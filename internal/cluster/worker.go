@@ -20,6 +20,8 @@ func (c *Cluster) Work(ctx context.Context, opener endpoint.Opener, atOnce int, 
 		MaxConcurrentActivityExecutionSize: atOnce,
 		MaxHeartbeatThrottleInterval:       beatEvery,
 		WorkerStopTimeout:                  stopLimit,
+		// The workflow never blocks, but it shares the cores with parts, and the default is a second.
+		DeadlockDetectionTimeout: DefaultPatience,
 		// Or the worker that runs the workflow would help itself to the parts.
 		DisableEagerActivities:    true,
 		BackgroundActivityContext: context.WithoutCancel(ctx), // for its values

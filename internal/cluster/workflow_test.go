@@ -6,11 +6,13 @@ import (
 	"log/slog"
 	"sync"
 	"testing"
+	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/testsuite"
+	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/graphferry/graphferry/connector"
@@ -22,6 +24,7 @@ func TestAHistoryDoesNotGrowWithTheParts(t *testing.T) {
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(log.NewStructuredLogger(slog.New(slog.DiscardHandler)))
 	env := suite.NewTestWorkflowEnvironment()
+	env.SetWorkerOptions(worker.Options{DeadlockDetectionTimeout: DefaultPatience}).SetTestTimeout(time.Minute)
 	var mu sync.Mutex
 	copied, sealed := map[int]int{}, false
 	env.RegisterActivityWithOptions(func(_ context.Context, at step) (connector.Headway, error) {
