@@ -39,8 +39,8 @@ type Config struct {
 	TLS *tls.Config
 	// User and Password, or Token, are a SASL login.
 	User, Password, Token string
-	// Mechanism is one of [Mechanisms]. By default it is oauthbearer for a token, and
-	// for a password the first SCRAM or, over TLS, PLAIN that the broker takes.
+	// Mechanism is one of [Mechanisms]. By default it is the first SCRAM that the broker takes.
+	// Only over TLS is PLAIN tried too, and is a token sent.
 	Mechanism      string
 	SessionTimeout time.Duration
 }
@@ -80,6 +80,8 @@ func (c Config) logins() ([]sasl.Mechanism, error) {
 	switch {
 	case c.Mechanism != "" && chosen < 0:
 		return nil, frame.Errorf(frame.ErrUsage, "the SASL mechanism is one of %s", strings.Join(Mechanisms, ", "))
+	case c.Token != "" && c.Mechanism == "" && c.TLS == nil:
+		return nil, frame.Errorf(frame.ErrUsage, "without TLS the network would see the token: use TLS, or ask for the mechanism oauthbearer")
 	case c.Token != "" && c.Mechanism == "":
 		return all[3:], nil
 	case c.User == "" && c.Token == "" && c.Mechanism == "":

@@ -25,7 +25,7 @@ type Subscription struct {
 	Shared bool
 	// Follow goes on past the end that the topics have when the consumer is made.
 	Follow bool
-	// AcceptGap lets the first Seek go on from a partition's first message, if the one that it is given is gone.
+	// AcceptGap lets the first Seek go on from the nearest message, if the one that it is given is gone.
 	AcceptGap bool
 }
 
@@ -104,17 +104,21 @@ func (c *Consumer) Seek(ctx context.Context, own []Partition, from Offsets) (at 
 		}
 	}
 	c.stopFetching()
+	if err := c.look(ctx); err != nil { // again, as an earlier owner may have gone on until it was fenced off
+		return nil, nil, err
+	}
 	c.at = Offsets{}
 	starts := map[string]map[int32]kgo.Offset{}
 	for _, p := range own {
 		extent := c.extents[p]
 		offset, stored := from[p]
 		if gap := extent.gap(p, offset); stored && gap != nil {
-			accepted, stored = append(accepted, gap), false
+			accepted = append(accepted, gap)
 		}
-		if !stored {
+		if !stored || extent.recreated(offset) {
 			offset.Next = extent.First
 		}
+		offset.Next = min(max(offset.Next, extent.First), extent.End)
 		if starts[p.Topic] == nil {
 			starts[p.Topic] = map[int32]kgo.Offset{}
 		}

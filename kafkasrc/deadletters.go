@@ -2,9 +2,11 @@ package kafkasrc
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
@@ -15,8 +17,8 @@ type DeadLetter struct {
 }
 
 // SendDeadLetters writes messages to a topic as they were, with further headers: graphferry.reason,
-// graphferry.topic, graphferry.partition, graphferry.offset and graphferry.time.
-func (c *Cluster) SendDeadLetters(ctx context.Context, topic string, letters []DeadLetter) error {
+// graphferry.topic, graphferry.partition, graphferry.offset and graphferry.time. It returns those that are too large for the topic.
+func (c *Cluster) SendDeadLetters(ctx context.Context, topic string, letters []DeadLetter) (tooLarge []DeadLetter, err error) {
 	records := make([]*kgo.Record, len(letters))
 	for i, letter := range letters {
 		header := func(name string, v any) kgo.RecordHeader {
@@ -33,10 +35,12 @@ func (c *Cluster) SendDeadLetters(ctx context.Context, topic string, letters []D
 			bytes += len(records[count].Value)
 		}
 		err := c.ask(ctx, func(ctx context.Context) error { return c.client.ProduceSync(ctx, records[:count]...).FirstErr() })
-		if err != nil {
-			return fmt.Errorf("sending dead letters to topic %s: %w", topic, err)
+		if errors.Is(err, kerr.MessageTooLarge) || errors.Is(err, kerr.RecordListTooLarge) {
+			tooLarge = append(tooLarge, letters[:count]...)
+		} else if err != nil {
+			return nil, fmt.Errorf("sending dead letters to topic %s: %w", topic, err)
 		}
-		records = records[count:]
+		records, letters = records[count:], letters[count:]
 	}
-	return nil
+	return tooLarge, nil
 }

@@ -140,3 +140,15 @@ func TestParseStart(t *testing.T) {
 		t.Errorf("a time with no offset: got %v", err)
 	}
 }
+
+func TestAnAcceptedGapPastTheEndReadsNothingAgain(t *testing.T) {
+	broker, p := testserver.SharedKafka(t, 1, "cut"), kafkasrc.Partition{Topic: "cut"}
+	must(t, broker.Send(t.Context(), "cut", 0, "a", "b"))
+	consumer, err := open(t, broker).Subscribe(t.Context(), kafkasrc.Subscription{Topics: []string{"cut"}, AcceptGap: true})
+	must(t, err)
+	defer consumer.Close()
+	at, gaps, err := consumer.Seek(t.Context(), []kafkasrc.Partition{p}, kafkasrc.Offsets{p: {Next: 5}})
+	if must(t, err); at[p].Next != 2 || !strings.Contains(fmt.Sprint(gaps), "read up to offset 5, but ends at 2") {
+		t.Errorf("got %v and %v", at, gaps)
+	}
+}

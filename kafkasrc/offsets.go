@@ -68,11 +68,15 @@ type Extent struct {
 	TopicID string `json:"topic_id,omitempty"`
 }
 
+func (e Extent) recreated(since Offset) bool {
+	return since.TopicID != e.TopicID && since.TopicID != "" && e.TopicID != ""
+}
+
 // gap says what lies between an offset and the partition's messages, if anything.
 func (e Extent) gap(p Partition, at Offset) error {
 	var cause string
 	switch {
-	case at.TopicID != e.TopicID && at.TopicID != "" && e.TopicID != "":
+	case e.recreated(at):
 		cause = fmt.Sprintf("the topic was deleted and created again after offset %d was read", at.Next)
 	case at.Next < e.First:
 		cause = fmt.Sprintf("offsets %d to %d were deleted before they were read", at.Next, e.First-1)

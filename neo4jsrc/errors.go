@@ -71,6 +71,8 @@ func (db *DB) explainWrite(ctx context.Context, err error) error {
 		return frame.Errorf(errClash, "%w", db.explain(ctx, err))
 	case title == "EntityNotFound", title == "EquivalentSchemaRuleAlreadyExists": // another was quicker to delete or create it
 		return frame.Errorf(errClash, "%w", frame.Errorf(frame.ErrUnavailable, "Neo4j at %s: %s", db.uri.Host, refusal.Msg))
+	case title == "Terminated", title == "LockClientStopped": // as in a shutdown; the driver calls them final
+		return frame.Errorf(frame.ErrUnavailable, "Neo4j at %s: %s", db.uri.Host, refusal.Msg)
 	case title == "ConstraintValidationFailed":
 		return frame.Errorf(errClash, "%w", frame.Errorf(frame.ErrData, "a constraint in Neo4j refuses a row: %s", refusal.Msg))
 	case title == "ConstraintCreationFailed":

@@ -85,7 +85,8 @@ func (l loads) Write(ctx context.Context, next []frame.Cursor, batches []frame.B
 	for p := range l.stream.cursors {
 		if at := slices.IndexFunc(next, func(c frame.Cursor) bool { return c.Part == p.String() }); at >= 0 {
 			var offset kafkasrc.Offset
-			err, offsets[p] = errors.Join(err, json.Unmarshal(next[at].Position, &offset)), offset
+			err = errors.Join(err, json.Unmarshal(next[at].Position, &offset))
+			offsets[p] = offset
 		}
 	}
 	return next, errors.Join(err, l.stream.cluster.Commit(ctx, l.stream.memo.Group, offsets))

@@ -1,6 +1,8 @@
 package stream_test
 
 import (
+	"crypto/rand"
+	"encoding/base64"
 	"os"
 	"path/filepath"
 	"slices"
@@ -49,8 +51,14 @@ func TestDeadLettersGoToATopic(t *testing.T) {
 	r.send("calls", 0, call(1), "\x00avro")
 	r.fails(stream.Config{DeadLetterTopic: "calls"}, "its own dead letters")
 	r.fails(stream.Config{DeadLetterTopic: "nowhere"}, `no topic named "nowhere"`)
-	must(t, r.broker.CreateTopic(t.Context(), "dead", 1))
-	r.run(stream.Config{DeadLetterTopic: "dead"}, 2, 1)
+	_, err := r.broker.Admin.CreateTopic(t.Context(), 1, 1, map[string]*string{"max.message.bytes": new("300000")}, "dead")
+	must(t, err)
+	await(t, "the topic", func() bool { _, err := r.cluster.Extents(t.Context(), "dead"); return err == nil })
+	noise := make([]byte, 400_000)
+	rand.Read(noise)
+	r.send("calls", 0, string(noise))
+	r.run(stream.Config{DeadLetterTopic: "dead"}, 3, 2)
+	contains(t, r.dead.String(), "offset 2", base64.StdEncoding.EncodeToString(noise))
 	reader, err := kgo.NewClient(kgo.SeedBrokers(r.broker.Address), kgo.ConsumeTopics("dead"))
 	must(t, err)
 	defer reader.Close()
@@ -71,6 +79,13 @@ func TestAMostlyBadBatchStopsAStreamThatFollows(t *testing.T) {
 		t.Errorf("it set aside %s", r.dead.String())
 	}
 	r.run(stream.Config{MaxRejects: unlimited}, 22, 21)
+}
+
+func TestABadStartOfAGoodBatchIsSetAside(t *testing.T) {
+	r := newRig(t, 1, strings.Replace(calls, "key: {id: to}", "key: {id: to}, missing: reject", 1))
+	r.send("calls", 0, slices.Concat(slices.Repeat([]string{`{"from": 1, "to": 2, "n": 1}`}, 25), slices.Repeat([]string{`{"from": 1, "to": 1, "n": 1}`}, 30))...)
+	must(t, r.broker.CreateTopic(t.Context(), "refused", 1))
+	r.run(stream.Config{DeadLetterTopic: "refused"}, 55, 25)
 }
 
 func TestAMisspeltFieldLosesNothing(t *testing.T) {
@@ -130,6 +145,7 @@ inputs:
 				{0, []string{`{"id": 1, "score": 10, "at": 5, "seen": "2026-01-31T08:00:00Z"}`, `{"id": 1, "score": 9, "at": 4, "boss": 7, "kind": "LIKES"}`}},
 				{0, []string{`{"id": 2, "seen": "2026-01-31T08:00:00.000000001+05:30", "score": 0.5, "tags": [1], "boss": 7, "kind": "FEARS"}`, `{"id": 1, "score": 8, "at": 3}`}},
 				{2, []string{`{"id": 1, "score": "high"}`, `{"id": 1.5}`}},
+				{1, []string{`{"id": 3, "tags": [1.5]}`, `{"id": 3, "tags": [true, "a"]}`}},
 			} {
 				r.send("events", 0, step.messages...)
 				r.run(stream.Config{MaxRejects: unlimited}, int64(len(step.messages)), step.rejected)

@@ -47,8 +47,8 @@ type Config struct {
 
 	AllowLoss []string `json:"allow_loss,omitempty"`
 
-	// Bad messages go to DeadLetterTopic, or else to DeadLetters, as the lines of a rejects
-	// file. If that has a method Sync, it is called before their offsets are stored.
+	// Bad messages go to DeadLetterTopic, or without one or if too large for it to DeadLetters, as the lines
+	// of a rejects file. If that has a method Sync, it is called before their offsets are stored.
 	DeadLetterTopic string    `json:"dead_letter_topic,omitempty"`
 	DeadLetters     io.Writer `json:"-"`
 	// MaxRejects is how many a run sets aside, or [connector.Unlimited]. Nil allows none, but

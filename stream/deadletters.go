@@ -14,8 +14,8 @@ import (
 type deadLetters struct {
 	// sent has those that are set aside, but whose offsets are not yet stored.
 	sent map[string]bool
-	// Of the batch in hand, which may be stored in pieces: the messages that are, and the bad among them.
-	judged, condemned int
+	// Of the batch in hand, which may be stored in pieces: its size, the messages that are stored, and the bad among them.
+	whole, judged, condemned int
 }
 
 func (c Config) rejectLimit() int64 {
@@ -36,7 +36,8 @@ func suspicious(letters []kafkasrc.DeadLetter) []kafkasrc.DeadLetter {
 // checkBad stops the stream before a batch that has too many bad messages.
 func (s *stream) checkBad(m mapped) error {
 	misfits, limit := suspicious(m.bad), s.rejectLimit()
-	bad, all := s.condemned+len(misfits), s.judged+len(m.Messages)
+	const enough = 2000 // to judge a larger batch by, as each message that the target refuses costs transactions
+	bad, all := s.condemned+len(misfits), min(s.whole, max(enough, s.judged+len(m.Messages)))
 	if room := limit - s.done[messagesTally].Rejected; limit != connector.Unlimited && int64(len(m.bad)) > room {
 		advice, first := "set such messages aside with --max-rejects", m.bad[max(room, 0)]
 		if limit > 0 {
@@ -52,7 +53,7 @@ func (s *stream) checkBad(m mapped) error {
 }
 
 // setAside comes before the write, so that no crash stores the offset of a message that is nowhere.
-func (s *stream) setAside(ctx context.Context, m mapped) error {
+func (s *stream) setAside(ctx context.Context, m mapped) (err error) {
 	if err := s.checkBad(m); err != nil {
 		return err
 	}
@@ -60,11 +61,15 @@ func (s *stream) setAside(ctx context.Context, m mapped) error {
 	if len(letters) == 0 {
 		return nil
 	}
+	forFile := letters
 	if s.DeadLetterTopic != "" {
-		if err := s.cluster.SendDeadLetters(ctx, s.DeadLetterTopic, letters); err != nil {
+		if forFile, err = s.cluster.SendDeadLetters(ctx, s.DeadLetterTopic, letters); err != nil {
 			return err
+		} else if len(forFile) > 0 {
+			s.note("bad messages that are too large for topic %s are in the rejects file", s.DeadLetterTopic)
 		}
-	} else if err := s.saveDeadLetters(m.mapping.Shape().Tables, letters); err != nil {
+	}
+	if err := s.saveDeadLetters(m.mapping.Shape().Tables, forFile); err != nil {
 		return fmt.Errorf("saving a bad message: %w", err)
 	}
 	for _, letter := range letters {
@@ -74,6 +79,11 @@ func (s *stream) setAside(ctx context.Context, m mapped) error {
 }
 
 func (s *stream) saveDeadLetters(tables []frame.Frame, letters []kafkasrc.DeadLetter) error {
+	if len(letters) == 0 {
+		return nil
+	} else if s.DeadLetters == nil {
+		return frame.Errorf(frame.ErrData, "%s is too large for topic %s, and there is no file for it", letters[0].Origin(), s.DeadLetterTopic)
+	}
 	for _, letter := range letters {
 		table, _ := frame.Find(tables, letter.Topic)
 		if _, err := s.DeadLetters.Write(letter.Reject(table, letter.Reason).Line(nil)); err != nil {

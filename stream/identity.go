@@ -3,9 +3,12 @@ package stream
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -56,10 +59,7 @@ func (s *stream) identify(ctx context.Context) error {
 		}
 	}
 	m, known := memos[s.status.Name]
-	if _, inKafka := s.target.(atLeastOnce); known || inKafka {
-		s.known = true
-	}
-	if known && m.Model != s.model.Digest() {
+	if s.known = known || s.inKafka; known && m.Model != s.model.Digest() {
 		s.note("the model has changed: it holds for the messages from here on")
 	}
 	s.unchecked = map[string]bool{}
@@ -68,36 +68,60 @@ func (s *stream) identify(ctx context.Context) error {
 		s.unchecked[topic] = m.Model != s.model.Digest() || at < 0 || len(m.Shape.Tables[at].Nested) == 0
 	}
 	m.Format, m.Model, m.Group = memoFormat, s.model.Digest(), cmp.Or(s.Group, m.Group, s.defaultGroup())
-	if added := slices.DeleteFunc(topics, func(topic string) bool { return slices.Contains(m.Topics, topic) }); len(added) > 0 {
-		starts, err := s.cluster.Resolve(ctx, s.Start, added...)
-		if err != nil {
-			return err
-		}
-		if m.Topics = append(m.Topics, added...); m.Start == nil {
-			m.Start = map[string]kafkasrc.Offset{}
-		}
-		for p, offset := range starts {
-			m.Start[p.String()] = offset
-		}
-	}
-	for name, other := range memos {
-		if !known && other.Model == m.Model && sharesTopic(m, other) {
-			return frame.Errorf(frame.ErrExists, "the stream %s has read these topics through this model, and a second would add their edges again: use that name, or drop that stream first", name)
-		}
-	}
 	s.memo, s.status.Group = m, m.Group
+	delete(memos, s.status.Name)
+	if err := s.addTopics(ctx, topics, memos); err != nil {
+		return err
+	}
 	s.mapping, err = s.model.Open(kafkasrc.Table, m.Shape)
 	return err
 }
 
-// sharesTopic goes by the topics' IDs, as another cluster may have their names.
-func sharesTopic(a, b memo) bool {
-	for part, start := range a.Start {
-		if other, both := b.Start[part]; both && other.TopicID == start.TopicID {
-			return true
+// addTopics finds the start of each topic that the stream has not read, unless another has through the same model.
+func (s *stream) addTopics(ctx context.Context, topics []string, others map[string]memo) error {
+	m := &s.memo
+	if s.inKafka {
+		committed, err := s.cluster.Committed(ctx, m.Group)
+		if err != nil {
+			return err
+		}
+		for p := range committed {
+			m.Topics = append(m.Topics, p.Topic)
 		}
 	}
-	return false
+	added := slices.DeleteFunc(topics, func(topic string) bool { return slices.Contains(m.Topics, topic) })
+	if len(added) == 0 {
+		return nil
+	}
+	starts, err := s.cluster.Resolve(ctx, s.Start, added...)
+	if m.Topics = append(m.Topics, added...); m.Start == nil {
+		m.Start = map[string]kafkasrc.Offset{}
+	}
+	for p, start := range starts {
+		for name, other := range others {
+			// Another cluster may have the topic's name, but not its ID.
+			if theirs, both := other.Start[p.String()]; both && theirs.TopicID == start.TopicID && other.Model == m.Model {
+				return frame.Errorf(frame.ErrExists, "the stream %s has read topic %s through this model, and a second would add its edges again: use that name, or drop that stream first", name, p.Topic)
+			}
+		}
+		m.Start[p.String()] = start
+	}
+	return err
+}
+
+// recall makes sure that the stream is still in the target, and takes its group from there.
+func (s *stream) recall(ctx context.Context) error {
+	memos, err := s.memos(ctx)
+	if err != nil || s.inKafka {
+		return err
+	}
+	stored, there := memos[s.status.Name]
+	if !there {
+		return frame.Errorf(frame.ErrNotFound, "the stream %s was dropped from %s", s.status.Name, s.target.Traits().Name)
+	}
+	s.memo.Group = cmp.Or(s.Group, stored.Group)
+	s.status.Group = s.memo.Group
+	return nil
 }
 
 // defaultName refuses to guess whether another model of a stream's topics is that stream
@@ -127,9 +151,17 @@ func (s *stream) defaultName(topics []string, memos map[string]memo) (string, er
 	return name, nil
 }
 
-// defaultGroup differs between targets, which must not share partitions out among them.
+var loopback = regexp.MustCompile(`localhost|127\.0\.0\.1|\[::1\]`)
+
+// defaultGroup differs between targets, which must not share partitions out among them, even if they are written alike.
+// One that cannot store its group's name has to arrive at it again.
 func (s *stream) defaultGroup() string {
-	return fmt.Sprintf("graphferry-%s-%.4x", s.status.Name, sha256.Sum256(fmt.Append(nil, s.targetName, "\x00", s.Namespace)))
+	seed := rand.Text()
+	if s.inKafka {
+		host, _ := os.Hostname() // without one, the address has to do
+		seed = loopback.ReplaceAllLiteralString(s.targetName, host) + "\x00" + s.Namespace
+	}
+	return fmt.Sprintf("graphferry-%s-%.4x", s.status.Name, sha256.Sum256([]byte(seed)))
 }
 
 // fit is the plan of a mapping's frames, with the names that they have in the target.

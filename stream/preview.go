@@ -79,7 +79,7 @@ func (s *stream) peek(ctx context.Context, topic string) (batch kafkasrc.Batch, 
 			return batch, err
 		}
 	}
-	consumer, err := s.cluster.Subscribe(ctx, kafkasrc.Subscription{Topics: []string{topic}, AcceptGap: s.AcceptGap})
+	consumer, err := s.cluster.Subscribe(ctx, kafkasrc.Subscription{Topics: []string{topic}, AcceptGap: true})
 	if err != nil {
 		return batch, err
 	}
@@ -92,7 +92,10 @@ func (s *stream) peek(ctx context.Context, topic string) (batch kafkasrc.Batch, 
 		}
 	}
 	if maps.Copy(from, committed); err == nil {
-		_, _, err = consumer.Seek(ctx, own, from)
+		var gaps []error
+		if _, gaps, err = consumer.Seek(ctx, own, from); gaps != nil {
+			s.note("going by the offsets in its group, %s", gaps[0])
+		}
 	}
 	for err == nil && len(batch.Messages) == 0 {
 		batch, err = consumer.Next(ctx, kafkasrc.Limits{Messages: MaxSample, Bytes: connector.DefaultBatchBytes, Wait: DefaultBatchWait})

@@ -49,9 +49,9 @@ func (s *stream) read(ctx context.Context, ready chan<- mapped) error {
 	if s.MaxRate > 0 {
 		pace = rate.NewLimiter(rate.Limit(s.MaxRate), limits.Messages)
 	}
-	for {
+	for most := limits.Messages; ; {
 		if largest := int(s.largest.Load()); largest > 0 {
-			limits.Messages = min(limits.Messages, largest)
+			limits.Messages = min(most, largest)
 		}
 		batch, err := s.consumer.Next(ctx, limits)
 		if err == nil {
@@ -114,6 +114,10 @@ func (s *stream) learnAndMap(ctx context.Context, batch kafkasrc.Batch) (mapped,
 			misfits[i] = letter.Message
 		}
 		refusals, err := s.learn(ctx, misfits)
+		// Together they may teach nothing, as lists of numbers beside lists of text.
+		for i := 0; i < min(len(misfits), telling) && len(misfits) > 1 && err == nil && s.mapping == m.mapping; i++ {
+			_, err = s.learn(ctx, misfits[i:i+1])
+		}
 		if err == nil && s.mapping == m.mapping {
 			for i, letter := range m.bad {
 				if refusal := refusals[letter.Topic]; refusal != nil && strings.Contains(letter.Reason, jsonrows.Untyped) {

@@ -17,8 +17,8 @@ import (
 	"github.com/graphferry/graphferry/model"
 )
 
-// longestPause is between two tries during an outage.
-const longestPause = 5 * time.Second
+// LongestPause is between two tries during an outage.
+const LongestPause = 5 * time.Second
 
 // stream is one run. A reader maps each batch while a writer stores the one before.
 type stream struct {
@@ -27,6 +27,8 @@ type stream struct {
 	model      *model.Model
 	target     frame.FeedSink
 	targetName string
+	// inKafka says that the target keeps no offsets, so the group's count.
+	inKafka bool
 	// memo is the target's if the stream is known there.
 	memo     memo
 	known    bool
@@ -69,14 +71,14 @@ func newStream(cluster *kafkasrc.Cluster, m *model.Model, target frame.Sink, con
 	case !config.AtLeastOnce:
 		return nil, frame.Errorf(frame.ErrUnsupported, "%s cannot store offsets in the transaction of their messages, so a failure could double edges: accept that with --at-least-once", target.Traits().Name)
 	default:
-		s.target = atLeastOnce{target, s}
+		s.target, s.inKafka = atLeastOnce{target, s}, true
 	}
 	return s, config.Check(m.Tables())
 }
 
 // run starts again from the target's offsets after each outage, and each change of its share.
 func (s *stream) run(ctx context.Context) error {
-	pauses := &backoff.ExponentialBackOff{InitialInterval: connector.DefaultPause, RandomizationFactor: 0.2, Multiplier: 2, MaxInterval: longestPause}
+	pauses := &backoff.ExponentialBackOff{InitialInterval: connector.DefaultPause, RandomizationFactor: 0.2, Multiplier: 2, MaxInterval: LongestPause}
 	retries := connector.DefaultRetries
 	if s.Retries != nil {
 		retries = *s.Retries
@@ -112,6 +114,11 @@ func (s *stream) run(ctx context.Context) error {
 
 // session claims this process's partitions, and copies them until something is in the way.
 func (s *stream) session(ctx context.Context) error {
+	if s.fenced {
+		if err := s.rejoin(ctx); err != nil {
+			return err
+		}
+	}
 	if s.consumer == nil {
 		if err := s.subscribe(ctx); err != nil {
 			return err
@@ -143,8 +150,23 @@ func (s *stream) session(ctx context.Context) error {
 	return group.Wait()
 }
 
+// rejoin leaves a group that is not the stored one: processes that create a stream at the same moment each name their own.
+func (s *stream) rejoin(ctx context.Context) error {
+	if err := s.recall(ctx); err != nil {
+		return err
+	}
+	if s.fenced = false; s.consumer != nil && s.consumer.Group != s.memo.Group {
+		s.consumer.Close()
+		s.consumer = nil
+	}
+	return nil
+}
+
 func (s *stream) subscribe(ctx context.Context) error {
-	err := s.identify(ctx)
+	var err error
+	if s.feed == nil {
+		err = s.identify(ctx)
+	}
 	if err == nil && s.DeadLetterTopic != "" {
 		_, err = s.cluster.Extents(ctx, s.DeadLetterTopic)
 	}
@@ -155,9 +177,8 @@ func (s *stream) subscribe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, inKafka := s.target.(atLeastOnce)
 	consumer, err := s.cluster.Subscribe(ctx, kafkasrc.Subscription{
-		Topics: s.model.Tables(), Group: s.memo.Group, Shared: !inKafka && !s.target.Traits().Exclusive, Follow: s.Follow, AcceptGap: s.AcceptGap,
+		Topics: s.model.Tables(), Group: s.memo.Group, Shared: !s.inKafka && !s.target.Traits().Exclusive, Follow: s.Follow, AcceptGap: s.AcceptGap,
 	})
 	if err == nil {
 		s.consumer = consumer

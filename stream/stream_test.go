@@ -3,6 +3,7 @@ package stream_test
 import (
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -170,7 +171,7 @@ func TestNoMessageIsReadTwiceOrSkippedForAChangeOfModel(t *testing.T) {
 	r := newRig(t, 1, calls)
 	r.send("calls", 0, call(1))
 	r.run(stream.Config{}, 1, 0)
-	r.fails(stream.Config{Name: "other"}, "the stream calls has read these topics through this model")
+	r.fails(stream.Config{Name: "other"}, "the stream calls has read topic calls through this model")
 	r.use(calls + "\n# changed")
 	r.send("calls", 0, call(2))
 	r.fails(stream.Config{}, "add --stream calls")
@@ -179,6 +180,32 @@ func TestNoMessageIsReadTwiceOrSkippedForAChangeOfModel(t *testing.T) {
 	r.answers(allCalls, "[1]", "[2]")
 	must(t, stream.Drop(t.Context(), r.store, "", "calls"))
 	r.run(stream.Config{}, 2, 0)
+}
+
+func TestADroppedStreamDoesNotComeBack(t *testing.T) {
+	r := newRig(t, 1, calls)
+	r.send("calls", 0, call(1))
+	ended := make(chan error)
+	var read atomic.Int64
+	go func() {
+		_, err := r.try(stream.Config{Follow: true, Progress: func(s stream.Status) { read.Store(s.Messages.Produced) }})
+		ended <- err
+	}()
+	await(t, "the message", func() bool { return read.Load() == 1 })
+	must(t, stream.Drop(t.Context(), r.store, "", "calls"))
+	r.send("calls", 0, `{"from": 1, "to": 2, "n": 2, "name": "a new column opens the feed again"}`)
+	contains(t, fmt.Sprint(<-ended), "was dropped")
+	r.answers(allCalls, "[1]")
+}
+
+func TestTargetsThatAreWrittenAlikeHaveGroupsOfTheirOwn(t *testing.T) {
+	var groups []string
+	for range 2 {
+		newRig(t, 1, calls).run(stream.Config{Progress: func(s stream.Status) { groups = append(groups, s.Group) }}, 0, 0)
+	}
+	if groups[0] == groups[len(groups)-1] {
+		t.Errorf("both have the group %s", groups[0])
+	}
 }
 
 func TestADryRunShowsTheNextMessages(t *testing.T) {

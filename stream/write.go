@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -18,6 +19,9 @@ import (
 // messagesTally is where a cursor counts its messages, beside the frames.
 const messagesTally = "$messages"
 
+// regrowEvery is how many writes pass before batches that were made smaller double again.
+const regrowEvery = 200
+
 // writer is the state of the side that writes.
 type writer struct {
 	feed frame.Feed
@@ -25,14 +29,15 @@ type writer struct {
 	openFor *model.Mapping
 	plan    frame.Plan
 	names   map[string]string
-	// suspect says that the feed may have lost its connection.
-	suspect bool
+	// suspect says that the feed may have lost its connection, and fenced that another process has claimed a partition.
+	suspect, fenced bool
 
 	cursors map[kafkasrc.Partition]frame.Cursor
 	stored  kafkasrc.Offsets
-	// unanswered has the cursors from before a write whose outcome is not known.
-	unanswered []frame.Cursor
+	// unanswered has the cursors from before and after a write whose outcome is not known.
+	unanswered [2][]frame.Cursor
 	mirrored   kafkasrc.Offsets
+	mirroredAt time.Time
 
 	// Of this run:
 	done            frame.Tally
@@ -52,6 +57,11 @@ func newWriter() writer {
 }
 
 func (s *stream) open(ctx context.Context, mapping *model.Mapping) error {
+	if s.feed != nil { // opening a stream that was dropped would start it afresh
+		if err := s.recall(ctx); err != nil {
+			return err
+		}
+	}
 	plan, err := s.fit(ctx, mapping)
 	if err != nil {
 		return err
@@ -97,14 +107,13 @@ func (s *stream) claim(ctx context.Context, own []kafkasrc.Partition) (err error
 	s.cursors, s.stored, s.mirrored = map[kafkasrc.Partition]frame.Cursor{}, kafkasrc.Offsets{}, nil
 	from := kafkasrc.Offsets{}
 	for i, p := range own {
-		offset, known := s.memo.Start[parts[i]]
+		offset := s.memo.Start[parts[i]] // or zero, for a partition that was added since
 		if s.cursors[p] = claimed[i]; claimed[i].Position != nil {
-			known, err = true, cmp.Or(err, json.Unmarshal(claimed[i].Position, &offset))
+			offset = kafkasrc.Offset{}
+			err = cmp.Or(err, json.Unmarshal(claimed[i].Position, &offset))
 			s.stored[p] = offset
 		}
-		if known {
-			from[p] = offset
-		}
+		from[p] = offset
 	}
 	if s.settle(claimed); err != nil {
 		return err
@@ -125,12 +134,15 @@ func (s *stream) claim(ctx context.Context, own []kafkasrc.Partition) (err error
 
 // settle counts a write whose reply was lost, if it turns out to have been stored.
 func (s *stream) settle(claimed []frame.Cursor) {
-	for _, before := range s.unanswered {
-		if at := slices.IndexFunc(claimed, func(c frame.Cursor) bool { return c.Part == before.Part && c.Chunks == before.Chunks+1 }); at >= 0 {
-			s.count(before, claimed[at])
+	for i, sent := range s.unanswered[1] {
+		stored := func(c frame.Cursor) bool {
+			return c.Part == sent.Part && c.Chunks == sent.Chunks && bytes.Equal(c.Position, sent.Position)
+		}
+		if at := slices.IndexFunc(claimed, stored); at >= 0 {
+			s.count(s.unanswered[0][i], claimed[at])
 		}
 	}
-	s.unanswered = nil
+	s.unanswered = [2][]frame.Cursor{}
 }
 
 func (s *stream) count(before, after frame.Cursor) {
@@ -145,7 +157,7 @@ func (s *stream) count(before, after frame.Cursor) {
 
 // store writes a batch, and tells how the stream stands.
 func (s *stream) store(ctx context.Context, m mapped) error {
-	s.judged, s.condemned = 0, 0
+	s.whole, s.judged, s.condemned = len(m.Messages), 0, 0
 	if err := s.write(ctx, m); err != nil {
 		return err
 	}
@@ -161,13 +173,13 @@ func (s *stream) store(ctx context.Context, m mapped) error {
 	return nil
 }
 
-// mirror may fail, as nothing is ever read back from the group.
+// mirror may fail, as no stream depends on it. It repeats itself, since Kafka lets old offsets expire.
 func (s *stream) mirror(ctx context.Context) {
-	if maps.Equal(s.stored, s.mirrored) {
+	if len(s.stored) == 0 || maps.Equal(s.stored, s.mirrored) && time.Since(s.mirroredAt) < time.Hour {
 		return
 	}
 	if err := s.consumer.Mirror(ctx, s.stored); err == nil {
-		s.mirrored = maps.Clone(s.stored)
+		s.mirrored, s.mirroredAt = maps.Clone(s.stored), time.Now()
 	} else if ctx.Err() == nil && !errors.Is(err, frame.ErrUnavailable) {
 		s.note("lag monitors see no offsets in the group %s: %s", s.memo.Group, err)
 	}
@@ -233,10 +245,11 @@ func (s *stream) tryWrite(ctx context.Context, m mapped) error {
 	switch {
 	case errors.Is(err, frame.ErrData):
 		return refusal{err}
-	case errors.Is(err, frame.ErrConflict) && s.consumer.Shared:
+	case errors.Is(err, frame.ErrConflict) && s.consumer.Shared: // perhaps with its own first try, which the target has repeated
+		s.fenced, s.unanswered = true, [2][]frame.Cursor{before, next}
 		return kafkasrc.ErrReassigned
 	case errors.Is(err, frame.ErrUnavailable):
-		s.unanswered = before
+		s.unanswered = [2][]frame.Cursor{before, next}
 		return err
 	case err != nil:
 		return err
@@ -245,7 +258,9 @@ func (s *stream) tryWrite(ctx context.Context, m mapped) error {
 		s.count(before[i], stored[i])
 		s.cursors[p], s.stored[p] = stored[i], m.Next[p]
 	}
-	s.writes++
+	if s.writes++; s.writes%regrowEvery == 0 {
+		s.largest.Store(min(2*s.largest.Load(), connector.MaxBatchSize))
+	}
 	s.addLosses(losses)
 	s.committed(m)
 	return nil

@@ -44,7 +44,7 @@ func copyCommand(g *globals) *cobra.Command {
 			if f.server != "" {
 				return f.runOnServer(cmd, args[0], args[1])
 			}
-			return f.run(cmd, args[0], args[1])
+			return f.patiently(cmd.Context(), func() error { return f.run(cmd, args[0], args[1]) })
 		},
 	}
 	f.selection.register(cmd)

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -63,6 +65,22 @@ func (f *copyFlags) isStream(cmd *cobra.Command, from endpoint.Endpoint, target 
 		notKafka == nil && f.selection.model.loaded != nil && slices.Contains(target.Traits().Modes, frame.Append)
 }
 
+// patiently lets a stream that follows wait for a server that is down at its start. Once it runs, it waits by itself.
+func (f *copyFlags) patiently(ctx context.Context, run func() error) error {
+	for {
+		err := run()
+		if !f.stream.Follow || f.dryRun || !errors.Is(err, frame.ErrUnavailable) {
+			return err
+		}
+		complain(fmt.Errorf("trying again in %s: %w", stream.LongestPause, err))
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(stream.LongestPause):
+		}
+	}
+}
+
 func (f *copyFlags) streamConfig(cmd *cobra.Command, namespace string) (stream.Config, error) {
 	config, err := f.stream.config(cmd.Flags(), f.maxRejects)
 	config.Namespace, config.BatchSize, config.MaxRate, config.Retries, config.AllowLoss = namespace, f.batchSize, f.maxRate, &f.retries, f.allowLoss
@@ -76,8 +94,6 @@ func (f *copyFlags) streamConfig(cmd *cobra.Command, namespace string) (stream.C
 		err = errors.Join(err, frame.Errorf(frame.ErrUsage, "a stream needs --model, which names its topics; `graphferry model draft` writes one"))
 	case f.sample != 0 && !f.dryRun:
 		err = errors.Join(err, frame.Errorf(frame.ErrUsage, "a stream takes --sample only with --dry-run"))
-	case f.rejects != "" && config.DeadLetterTopic != "":
-		err = errors.Join(err, frame.Errorf(frame.ErrUsage, "give --rejects or --dead-letter-topic, not both"))
 	}
 	return config, err
 }

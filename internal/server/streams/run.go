@@ -15,9 +15,6 @@ import (
 	"github.com/graphferry/graphferry/stream"
 )
 
-// reconnectPause is between tries to reach a cluster that was down when its stream started.
-const reconnectPause = 2 * time.Second
-
 // entry is one stream. The registry's mu guards it.
 type entry struct {
 	*Registry
@@ -115,6 +112,7 @@ func (e *entry) launch(ctx context.Context, acceptGap bool) *run {
 	return one
 }
 
+// follow waits for a cluster that is down at the start. Once the stream runs, that waits by itself.
 func (e *entry) follow(ctx context.Context, config stream.Config) error {
 	for {
 		err := e.with(ctx, e.Definition, func(cluster *kafkasrc.Cluster, m *model.Model) error {
@@ -128,7 +126,7 @@ func (e *entry) follow(ctx context.Context, config stream.Config) error {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(reconnectPause):
+		case <-time.After(stream.LongestPause):
 		}
 	}
 }
