@@ -57,6 +57,15 @@ func TestTheThreeSteps(t *testing.T) {
 	wantGraph(t, back, "", want)
 }
 
+func TestTransferQueryToXGT(t *testing.T) {
+	engine := storeInMemory(t)
+	query := frame.Query{Language: frame.Cypher, Text: "UNWIND [1, 2] AS n RETURN n + $more AS sum", Params: map[string]any{"more": int64(10)}}
+	if _, err := connector.New(engine, storeOf(t, frametest.Movies())).TransferQueryToXGT(t.Context(), query); err != nil {
+		t.Fatal(err)
+	}
+	wantGraph(t, engine, "", frametest.Graph{frametest.Table(frame.ResultFrame, frametest.Props{"sum": 11}, frametest.Props{"sum": 12})})
+}
+
 // unsteady is a store whose every third write fails, in turn before and after it is stored.
 type unsteady struct {
 	*store.Store

@@ -213,7 +213,7 @@ func (t *test) holds(v any, operands []any) truth {
 	return truthOf(passes != (t.NotIn || t.Operator == "!=" || t.Operator == "<>"))
 }
 
-// compare orders two numbers, two times, or two other values of one type.
+// compare orders two numbers, two times, two durations, or two other values of one type.
 func compare(a, b any) (order int, ordered bool) {
 	type instant interface{ UTC() time.Time }
 	switch a := a.(type) {
@@ -231,11 +231,18 @@ func compare(a, b any) (order int, ordered bool) {
 		if x, y := exact(a), exact(b); x != nil && y != nil {
 			return x.Cmp(y), true
 		}
+	case value.Duration:
+		if d, ok := b.(value.Duration); ok {
+			return cmp.Or(cmp.Compare(seconds(a), seconds(d)), cmp.Compare(a.Nanos, d.Nanos)), true
+		}
 	default:
 		return strings.Compare(value.Text(a), value.Text(b)), true
 	}
 	return 0, false
 }
+
+// seconds takes a month for 30 days, as the store does when it merges.
+func seconds(d value.Duration) int64 { return (d.Months*30+d.Days)*24*60*60 + d.Seconds }
 
 func integers(a, b any) (x, y int64, both bool) {
 	x, first := a.(int64)

@@ -76,11 +76,15 @@ func (p *publication) mergeInto(t target) (err error) {
 	return err
 }
 
-// rebuildWider gives the frame's table the columns of Result, in their order.
+// rebuildWider gives the frame's table the columns of Result, in their order, and keeps its indexes.
 func (p *publication) rebuildWider(t target) (target, error) {
-	_, err := p.exec("CREATE OR REPLACE TABLE %[1]s AS SELECT %[2]s FROM %[1]s t", t.table, selectAs(project("t", t.Old, t.Result), t.Result))
+	indexes, err := p.indexesOf(t)
+	if err != nil {
+		return t, err
+	}
+	rebuild := fmt.Sprintf("CREATE OR REPLACE TABLE %[1]s AS SELECT %[2]s FROM %[1]s t", t.table, selectAs(project("t", t.Old, t.Result), t.Result))
 	t.Old = t.Result
-	return t, err
+	return t, p.conn.Script(p.ctx, append([]string{rebuild}, indexes...)...)
 }
 
 // overwrite sets the load's properties on the rows that match, and takes those

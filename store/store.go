@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"strings"
 	"sync"
 	"time"
 
@@ -73,7 +74,7 @@ func Open(ctx context.Context, path string, options ...Option) (s *Store, err er
 			return nil, err
 		}
 	}
-	if s.db, err = openWhenFree(ctx, s.path, c.settings()); err != nil {
+	if s.db, err = c.open(ctx, s.path); err != nil {
 		return nil, fmt.Errorf("store %s: %w", path, err)
 	}
 	if err := s.checkFormat(ctx); err != nil {
@@ -127,6 +128,21 @@ func (c config) settings() [][2]string {
 		settings = append(settings, [2]string{"access_mode", "read_only"})
 	}
 	return append(settings, [2]string{"enable_external_access", "false"})
+}
+
+// open lets a reader recover a store after a crash, where that takes a writer: DuckDB writes to the file as it replays a new index.
+func (c config) open(ctx context.Context, path string) (*duck.DB, error) {
+	db, err := openWhenFree(ctx, path, c.settings())
+	if err == nil || !c.readOnly || !strings.Contains(err.Error(), "Failure while replaying WAL") {
+		return db, err
+	}
+	writer := c
+	writer.readOnly = false
+	if db, err = openWhenFree(ctx, path, writer.settings()); err != nil {
+		return nil, fmt.Errorf("it must be opened for writing once, to recover from a crash: %w", err)
+	}
+	db.Close()
+	return openWhenFree(ctx, path, c.settings())
 }
 
 var lockHolder = regexp.MustCompile(`held in (.+? \(PID \d+\))`)
