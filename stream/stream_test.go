@@ -93,11 +93,9 @@ func TestWhereAStreamStarts(t *testing.T) {
 				must(t, r.broker.Client.ProduceSync(t.Context(), &kgo.Record{Topic: "calls", Partition: partition, Timestamp: day(n + 1), Value: []byte(call(n + 1))}).FirstErr())
 			}
 			r.run(stream.Config{Start: tc.start}, int64(len(tc.want)-2), 0)
-			_, err := r.broker.Admin.CreatePartitions(t.Context(), 1, "calls")
-			must(t, err)
-			r.broker.Client.PurgeTopicsFromClient("calls")
+			must(t, r.broker.GrowTopic(t.Context(), "calls", 3))
 			r.send("calls", 0, call(4))
-			await(t, "the new partition", func() bool { return r.broker.Send(t.Context(), "calls", 2, call(5)) == nil })
+			r.send("calls", 2, call(5))
 			r.run(stream.Config{Start: tc.start}, 2, 0)
 			r.answers(allCalls, tc.want...)
 		})
@@ -110,10 +108,8 @@ func TestFollowingMirrorsOffsetsAndFindsNewPartitions(t *testing.T) {
 	r.send("calls", 0, call(1), "{", call(2))
 	await(t, "three messages", func() bool { return status().Messages.Produced == 3 })
 	r.answers(allCalls, "[1]", "[2]")
-	_, err := r.broker.Admin.CreatePartitions(t.Context(), 1, "calls")
-	must(t, err)
-	r.broker.Client.PurgeTopicsFromClient("calls")
-	await(t, "the new partition", func() bool { return r.broker.Send(t.Context(), "calls", 1, call(3)) == nil })
+	must(t, r.broker.GrowTopic(t.Context(), "calls", 2))
+	r.send("calls", 1, call(3))
 	await(t, "the group's offsets", func() bool {
 		offsets, _ := r.broker.Admin.FetchOffsets(t.Context(), status().Group)
 		return offsets["calls"][0].At == 3 && offsets["calls"][1].At == 1

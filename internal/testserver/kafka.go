@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -65,7 +66,7 @@ func StartKafka(ctx context.Context, tuned bool) (_ *Kafka, err error) {
 		return nil, fmt.Errorf("formatting Kafka's folder: %w\n%s", err, output)
 	}
 	k.Client, err = kgo.NewClient(kgo.SeedBrokers(k.Address), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerBatchMaxBytes(kafkaMessageLimit),
-		kgo.DisableIdempotentWrite()) // after it forgets a topic, its next messages would pass for repeats
+		kgo.MetadataMinAge(10*time.Millisecond), kgo.DisableIdempotentWrite()) // after it forgets a topic, its next messages would pass for repeats
 	if err != nil {
 		return nil, err
 	}
@@ -143,14 +144,26 @@ func (k *Kafka) CreateTopic(ctx context.Context, name string, partitions int) er
 	if err != nil {
 		return err
 	}
-	// The broker hears of it a moment later, and until then takes messages for the old one.
+	return k.awaitTopic(ctx, name, func(t kmsg.MetadataResponseTopic) bool { return t.TopicID == created.ID })
+}
+
+// GrowTopic gives a topic more partitions, so many in all.
+func (k *Kafka) GrowTopic(ctx context.Context, name string, partitions int) error {
+	if _, err := k.Admin.UpdatePartitions(ctx, partitions, name); err != nil {
+		return err
+	}
+	return k.awaitTopic(ctx, name, func(t kmsg.MetadataResponseTopic) bool { return len(t.Partitions) == partitions })
+}
+
+// awaitTopic waits for the broker, which hears of a change a moment later and until then serves the topic as it was.
+func (k *Kafka) awaitTopic(ctx context.Context, name string, changed func(kmsg.MetadataResponseTopic) bool) error {
 	request := kmsg.NewPtrMetadataRequest()
 	request.Topics = []kmsg.MetadataRequestTopic{{Topic: &name}}
 	defer k.Client.PurgeTopicsFromClient(name)
 	return k.await(ctx, func(ctx context.Context) error {
 		metadata, err := request.RequestWith(ctx, k.Client)
-		if err == nil && metadata.Topics[0].TopicID != created.ID {
-			err = errors.New("the broker does not have the topic")
+		if err == nil && !changed(metadata.Topics[0]) {
+			err = errors.New("the broker has not heard of the change")
 		}
 		return err
 	})
