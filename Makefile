@@ -11,9 +11,9 @@ BUF := go run github.com/bufbuild/buf/cmd/buf@v1.66.0
 # A virtual environment in the cache folder, with the packages of python/requirements-dev.txt.
 PYTHON := "$$(go run ./internal/venv)"
 # The packages that share work between goroutines.
-CONCURRENT := ./connector ./store/... ./neo4jsrc ./odbcsrc/... ./xgtclient ./internal/server/...
+CONCURRENT := ./connector ./store/... ./neo4jsrc ./odbcsrc/... ./xgtclient ./internal/server/... ./kafkasrc
 # The packages that test the whole product. Linking each takes longer than its quick tests do.
-END_TO_END := bench|examples|packaging|python|internal/(cluster|faults|manual|roundtrip)
+END_TO_END := stream|bench|examples|packaging|python|internal/(cluster|faults|manual|roundtrip)
 
 .PHONY: help setup build test test-short test-race faults lint lint-python proto demo bench docs dist
 
@@ -42,6 +42,7 @@ test-short: ## Run the quick tests, which need no server
 
 test-race: setup ## Run the concurrent packages' tests under the race detector
 	go test -race -timeout 40m $(CONCURRENT)
+	go test -race ./stream -run 'Following|AnyBatchSize|Gap|Dropped|Whole'
 
 faults: setup ## Break 1,000 seeded transfers, and print what became of them; FAULTS='-seed 7 -runs 1 -v' repeats one
 	cd internal/faults && go test -timeout 0 -runs 1000 $(FAULTS)

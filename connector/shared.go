@@ -98,13 +98,7 @@ func (s *Shared) pagePath(start int) string {
 	return s.path(partsDir, fmt.Sprint(start/pageParts, ".json"))
 }
 
-func (s *Shared) ends() (names [2]string) {
-	if named, ok := s.target.(interface{ Name() string }); ok {
-		names[1] = named.Name()
-	}
-	names[0] = s.source.Name()
-	return names
-}
+func (s *Shared) ends() [2]string { return [2]string{s.source.Name(), frame.NameOf(s.target)} }
 
 // alone takes a step while no other process takes one that concerns the whole load.
 func (s *Shared) alone(ctx context.Context, step func() error) error {
