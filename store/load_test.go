@@ -186,6 +186,9 @@ func TestManyRowsOfEveryType(t *testing.T) {
 }
 
 func TestVeryManyFrames(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
 	var vertices, edges frametest.Graph
 	for i := range 17 {
 		vertices = append(vertices, frametest.Vertices(fmt.Sprint("L", i), props{"id": i, "frame": "x"}, props{"id": 99}))

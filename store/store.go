@@ -102,7 +102,7 @@ func checkFile(path string, readOnly bool) (string, error) {
 	defer file.Close()
 	header := make([]byte, 12)
 	switch _, err := io.ReadFull(file, header); {
-	case errors.Is(err, io.EOF) && !readOnly: // as mktemp leaves it
+	case !readOnly && (errors.Is(err, io.EOF) || string(header[8:]) == "DUCK" && halfMade(path)): // the first is as mktemp leaves it
 		if err := os.Remove(path); err != nil {
 			return "", err
 		}
@@ -110,6 +110,15 @@ func checkFile(path string, readOnly bool) (string, error) {
 		return "", frame.Errorf(frame.ErrUsage, "%s is not a store: it is no DuckDB file", path)
 	}
 	return filepath.Abs(path)
+}
+
+// halfMade reports whether a crash or a full disk has cut short the making of a DuckDB file.
+// Such a file holds nothing, and DuckDB would never open it.
+func halfMade(path string) bool {
+	const headerBytes = 3 * 4096
+	info, err := os.Stat(path)
+	_, logErr := os.Stat(path + ".wal")
+	return err == nil && info.Size() < headerBytes && errors.Is(logErr, os.ErrNotExist)
 }
 
 func (c config) settings() [][2]string {

@@ -134,3 +134,15 @@ func TestNoQueryIgnoresAnExclusion(t *testing.T) {
 		frametest.Fails(t, err, frame.ErrUsage, "--exclude does not apply")
 	}
 }
+
+func TestAFileWhoseMakingWasCutShortIsMadeAgain(t *testing.T) {
+	for _, size := range []int64{512, 4096, 8192} {
+		path := tempPath(t)
+		if err := errors.Join(open(t, path).Close(), os.Truncate(path, size)); err != nil {
+			t.Fatal(err)
+		}
+		if got := contents(t, open(t, path), frame.Selection{}); len(got) > 0 {
+			t.Errorf("the new store has %v", got)
+		}
+	}
+}

@@ -52,6 +52,9 @@ func (r *run) fillDisk() {
 		r.makeRoom = func() { _ = unix.Close(ballast) }
 		return
 	}
+	if r.side == target && dir == "" && !r.fault.downs(r.scenario) {
+		return // a limit on a shared server would strike other runs too
+	}
 	limit := func(bytes uint64) {
 		_ = unix.Prlimit(writer, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: bytes, Max: unix.RLIM_INFINITY}, nil) // it may have ended
 	}
