@@ -32,6 +32,9 @@ func (db *DB) explain(ctx context.Context, err error) error {
 	case strings.Contains(err.Error(), "x509: "), strings.Contains(err.Error(), "tls: "):
 		return frame.Errorf(frame.ErrDenied, "no secure connection to Neo4j at %s: %w (a +s URL needs TLS and a trusted certificate; +ssc takes a self-signed one)", db.uri.Host, err)
 	case neo4j.IsConnectivityError(err), neo4j.IsRetryable(err), errors.As(err, new(net.Error)), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		if strings.Contains(err.Error(), context.DeadlineExceeded.Error()) { // which the driver does not always wrap
+			return frame.Errorf(frame.ErrUnavailable, "Neo4j at %s did not answer in time: %w", db.uri.Host, frame.ErrStalled)
+		}
 		return frame.Errorf(frame.ErrUnavailable, "no connection to Neo4j at %s: %s", db.uri.Host, strings.TrimPrefix(err.Error(), "ConnectivityError: "))
 	}
 	return err

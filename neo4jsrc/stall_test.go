@@ -41,7 +41,7 @@ func TestAStalledReadIsTriedAgain(t *testing.T) {
 	_, err = db.Ask(frame.WithStallLimit(t.Context(), shortLimit), "", frame.Query{Language: frame.Cypher, Text: "RETURN 1"})
 	frametest.Fails(t, err, frame.ErrStalled, tap.Address)
 	_, err = Open(frame.WithStallLimit(t.Context(), shortLimit), Config{URI: "bolt://" + tap.Address})
-	frametest.Fails(t, err, frame.ErrUnavailable, tap.Address)
+	frametest.Fails(t, err, frame.ErrStalled, tap.Address+" did not answer")
 }
 
 func TestTheLocksOfAStalledWriteAreTakenFromIt(t *testing.T) {
