@@ -2,6 +2,8 @@ package connector
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -95,6 +97,11 @@ func (t *transfer) loadParts(ctx context.Context, parts []frame.Part, watch fram
 		t.load, err = t.target.Begin(ctx, t.plan, reject)
 		return err
 	})
+	// A target that cannot roll back deletes as it begins. One with no positions says so itself.
+	traits, cutOff := t.target.Traits(), errors.Is(err, frame.ErrUnavailable) || err != nil && ctx.Err() != nil
+	if cutOff && t.plan.Mode == frame.Replace && !traits.Atomic && traits.Positions {
+		err = fmt.Errorf("%w\nWhat the copy replaces in %s may be deleted already", err, traits.Name)
+	}
 	if err != nil {
 		return outcome, err
 	}

@@ -89,7 +89,7 @@ func (x *tapToxic) Pipe(stub *toxics.ToxicStub) {
 	e, input := stub.State.(*era), stub.Input
 	defer func() {
 		stub.Close()
-		for range stub.Input { //nolint:revive // what is still on its way is lost
+		for range stub.Input { // what is still on its way is lost
 		}
 	}()
 	for cut := e.cut; ; {
@@ -101,11 +101,12 @@ func (x *tapToxic) Pipe(stub *toxics.ToxicStub) {
 				return
 			}
 		case chunk := <-input:
-			if chunk == nil && !e.silent.Load() {
+			switch {
+			case chunk == nil && !e.silent.Load():
 				return
-			} else if chunk == nil {
+			case chunk == nil:
 				input = nil
-			} else if x.passes(e, chunk.Data) {
+			case x.passes(e, chunk.Data):
 				select {
 				case stub.Output <- chunk:
 				case <-e.over:
