@@ -148,8 +148,20 @@ func (w *feeding) update(t target) error {
 	if len(assignments) == 0 {
 		return nil
 	}
-	_, err := w.conn.Exec(w.ctx, fmt.Sprintf("UPDATE %s t SET %s FROM (FROM %s WHERE %s) s WHERE %s", t.table, commas(assignments), t.staged, markedWith(update), t.matches()))
+	_, err := w.conn.Exec(w.ctx, fmt.Sprintf("UPDATE %s t SET %s FROM (FROM %s WHERE %s) s WHERE %s AND (%s)",
+		t.table, setList(assignments), t.staged, markedWith(update), t.matches(), changes(assignments)))
 	return err
+}
+
+// changes is the condition that a row would change. Events mostly repeat what is known, and a checkpoint rewrites all that was set.
+func changes(assignments []assignment) string {
+	return join(assignments, " OR ", func(_ int, a assignment) string {
+		switch a.Type.Base {
+		case frame.Float, frame.Float32, frame.Point, frame.Duration: // DuckDB takes -0.0 for 0.0, and a month for 30 days
+			return "(" + a.value + ") IS NOT NULL"
+		}
+		return "t." + duck.Name(a.Name) + " IS DISTINCT FROM (" + a.value + ")"
+	})
 }
 
 // matches is equalOn for the identity. It uses = for keys and ends, which have no nulls, as DuckDB can then skip rows early.

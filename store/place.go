@@ -99,26 +99,36 @@ func (p *publication) overwrite(t target) (merged int64, err error) {
 		return merged, err
 	}
 	if assignments := t.assignments(p.plan.Mode); len(assignments) > 0 {
-		if _, err := p.exec("UPDATE %s t SET %s FROM %s s WHERE %s", t.table, commas(assignments), t.staged, t.equalOn(t.Identity)); err != nil {
+		if _, err := p.exec("UPDATE %s t SET %s FROM %s s WHERE %s", t.table, setList(assignments), t.staged, t.equalOn(t.Identity)); err != nil {
 			return 0, err
 		}
 	}
 	return p.exec("DELETE FROM %s s WHERE %s", t.staged, t.knownBy(t.Identity))
 }
 
+// assignment is a column's new value, as SQL.
+type assignment struct {
+	frame.Column
+	value string
+}
+
+func setList(assignments []assignment) string {
+	return join(assignments, ", ", func(_ int, a assignment) string { return duck.Name(a.Name) + " = " + a.value })
+}
+
 // assignments set what the load carries. Keys stay, labels are added, and only an upsert moves an edge's ends.
-func (t target) assignments(mode frame.Mode) []string {
+func (t target) assignments(mode frame.Mode) []assignment {
 	incoming, carried := project("s", t.Loaded, t.Result), t.Carried()
 	ends := slices.Concat(t.Result.Source.Columns, t.Result.Target.Columns)
-	var assignments []string
+	var assignments []assignment
 	for i, c := range t.Result.Columns {
-		name, isEnd := duck.Name(c.Name), slices.Contains(ends, c.Name)
+		isEnd := slices.Contains(ends, c.Name)
 		switch {
 		case slices.Contains(t.Identity, i) || slices.Contains(t.Result.Key, c.Name):
 		case c.Role == frame.Labels && mode == frame.Upsert:
-			assignments = append(assignments, fmt.Sprintf("%[1]s = list_sort(list_distinct(t.%[1]s || %[2]s))", name, incoming[i]))
+			assignments = append(assignments, assignment{c, fmt.Sprintf("list_sort(list_distinct(t.%s || %s))", duck.Name(c.Name), incoming[i])})
 		case isEnd && mode == frame.Upsert, !isEnd && slices.Contains(carried, i):
-			assignments = append(assignments, name+" = "+t.assigned(i))
+			assignments = append(assignments, assignment{c, t.assigned(i)})
 		}
 	}
 	return assignments
