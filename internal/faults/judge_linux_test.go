@@ -47,7 +47,8 @@ func (r *run) judge(ended result) outcome {
 	}
 	// What a kill leaves after the commit, or in a spool that has no name, no later run knows of.
 	spools, _ := os.ReadDir(r.temp)
-	if litter := r.ends[target].litter(); (len(litter) > 0 || len(spools) > 0) && r.fault != kill {
+	named := strings.Contains(ended.stdout, "are left over") // by a copy that the fault met after its commit
+	if litter := r.ends[target].litter(); (len(litter) > 0 && !named || len(spools) > 0) && r.fault != kill {
 		r.Errorf("the copy has left %v and %v behind", litter, spools)
 	}
 	return how
