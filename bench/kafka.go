@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -8,9 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -41,7 +40,7 @@ func raceKafka(ctx context.Context, b *bench) (err error) {
 	defer s.broker.Close()
 	text, err := os.ReadFile(eventsModel)
 	if err == nil {
-		err = os.WriteFile(s.model, regexp.MustCompile(`.*\$row\n`).ReplaceAll(text, nil), 0o600) // a topic has no rows to number
+		err = os.WriteFile(s.model, bytes.ReplaceAll(text, []byte("$row"), []byte("n")), 0o600) // a topic has no rows to number
 	}
 	file := filepath.Join(b.dir, "events.jsonl")
 	if err == nil {
@@ -50,7 +49,7 @@ func raceKafka(ctx context.Context, b *bench) (err error) {
 	if err == nil {
 		_, err = timed(ctx, new(any), b.binary, "copy", file, s.base, "--model", s.model, "--json")
 	}
-	for _, step := range []func(context.Context) error{s.catchUp, s.latency, s.keyMemory} {
+	for _, step := range []func(context.Context) error{s.keyMemory, s.catchUp, s.latency} {
 		if err == nil {
 			err = step(ctx)
 		}
@@ -71,18 +70,28 @@ func (s *streaming) produce(ctx context.Context, events []string) error {
 	return s.broker.Client.ProduceSync(ctx, records...).FirstErr()
 }
 
+// produceFile keeps this process small, as Linux counts its size into the peak of each that it starts.
+func (s *streaming) produceFile(ctx context.Context, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	lines, events := bufio.NewScanner(file), []string{}
+	for err == nil && lines.Scan() {
+		if events = append(events, lines.Text()); len(events) == 5000 {
+			err, events = s.produce(ctx, events), events[:0]
+		}
+	}
+	return errors.Join(err, lines.Err(), s.produce(ctx, events))
+}
+
 func (s *streaming) catchUp(ctx context.Context) error {
 	file, count := filepath.Join(s.dir, "events.jsonl"), s.scaled(1_000_000)
 	if err := errors.Join(s.events.write(file, count), s.broker.CreateTopic(ctx, "events", eventPartitions)); err != nil {
 		return err
 	}
-	text, err := os.ReadFile(file)
-	for lines := range slices.Chunk(strings.Split(strings.TrimSpace(string(text)), "\n"), 5000) {
-		if err == nil {
-			err = s.produce(ctx, lines)
-		}
-	}
-	if err != nil {
+	if err := s.produceFile(ctx, file); err != nil {
 		return err
 	}
 	adds := func(name, source string) contender {
@@ -98,14 +107,14 @@ func (s *streaming) catchUp(ctx context.Context) error {
 			return l, arrived(stored, s.events.rows, err)
 		}}
 	}
-	_, err = s.race(ctx, fmt.Sprintf("Adding %s events to a graph of %s vertices and %s edges", humanize.Comma(int64(count)), humanize.Comma(int64(len(s.events.seen))), humanize.Comma(int64(10*count))),
+	_, err := s.race(ctx, fmt.Sprintf("Adding %s events to a graph of %s vertices and %s edges", humanize.Comma(int64(count)), humanize.Comma(int64(len(s.events.seen))), humanize.Comma(int64(10*count))),
 		adds("from a file", file), adds("from Kafka", s.broker.URL()))
 	return err
 }
 
 // keyMemory has one event added to graphs that differ in their vertices or in their edges alone.
 func (s *streaming) keyMemory(ctx context.Context) error {
-	if err := errors.Join(s.broker.CreateTopic(ctx, "events", eventPartitions), s.produce(ctx, []string{s.events.next()})); err != nil {
+	if err := errors.Join(s.broker.CreateTopic(ctx, "events", eventPartitions), s.produce(ctx, []string{newEventMaker(10).next()})); err != nil {
 		return err
 	}
 	onto := func(name string, prepare func(context.Context) error) contender {

@@ -38,7 +38,7 @@ func (s *streaming) latency(ctx context.Context) error {
 		return err
 	}
 
-	ticks, first, started := s.scaled(int(2*time.Minute/tick)), s.events.made, time.Now()
+	ticks, first, started := s.scaled(int(90*time.Second/tick)), s.events.made, time.Now()
 	var seen []time.Time
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
@@ -68,20 +68,20 @@ func (s *streaming) latency(ctx context.Context) error {
 	return nil
 }
 
-// watch queries until it has seen some events, which it knows by their times, and says when it first saw each.
+// watch queries until it has seen some events, which it knows by their numbers, and says when it first saw each.
 func watch(ctx context.Context, served *servedStore, first, count int) ([]time.Time, error) {
 	seen, moved := make([]time.Time, count), time.Now()
 	for oldest := 0; oldest < count; time.Sleep(lookEvery) {
 		answer, err := served.client.Ask(ctx, "main", frame.Query{
-			Language: frame.Cypher, Params: map[string]any{"since": time.Unix(int64(firstEventTime+first+oldest), 0).UTC().Format(time.RFC3339)},
-			Text: "MATCH ()-[e]->() WHERE e.at >= datetime($since) RETURN DISTINCT e.at.epochSeconds AS second",
+			Language: frame.Cypher, Params: map[string]any{"since": int64(first + oldest)},
+			Text: "MATCH ()-[e]->() WHERE e.`order` >= $since RETURN DISTINCT e.`order`",
 		})
 		if err != nil {
 			return nil, err
 		}
 		for row, failure := range answer.Rows {
 			if err = failure; err == nil {
-				if at := &seen[int(row[0].(int64))-firstEventTime-first]; at.IsZero() {
+				if at := &seen[int(row[0].(int64))-first]; at.IsZero() {
 					*at, moved = time.Now(), time.Now()
 				}
 			}

@@ -6,8 +6,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/frame/value"
 	"github.com/graphferry/graphferry/internal/cypher/ast"
 	"github.com/graphferry/graphferry/internal/cypher/types"
 )
@@ -61,6 +63,27 @@ func (c *compiler) extract(text val, form, example string, groups []string, body
 	})
 }
 
+// plainTemporal reads a constant in one of the usual forms. DuckDB would parse it again for each row.
+func plainTemporal(kind types.Kind, constant any) (any, bool) {
+	text, _ := constant.(string)
+	if !regexp.MustCompile("^" + temporalForms[kind] + "$").MatchString(text) {
+		return nil, false
+	}
+	for _, layout := range []string{time.DateOnly, "2006-01-02T15:04:05", "2006-01-02T15:04", time.RFC3339, "2006-01-02T15:04Z07:00"} {
+		at, err := time.Parse(layout, text)
+		switch _, offset := at.Zone(); {
+		case err != nil:
+		case kind == frame.Date:
+			return value.Date{Time: at}, true
+		case kind == frame.LocalDateTime:
+			return value.LocalDateTime{Time: at}, true
+		case kind == frame.DateTime:
+			return value.DateTime{Time: at.In(value.Offset(offset))}, true
+		}
+	}
+	return nil, false
+}
+
 func (c *compiler) parseTemporal(kind types.Kind, text val) val {
 	groups := map[types.Kind][]string{
 		frame.Date: dateGroups, frame.LocalTime: clockGroups, frame.Time: slices.Concat(clockGroups, []string{"o"}),
@@ -68,6 +91,9 @@ func (c *compiler) parseTemporal(kind types.Kind, text val) val {
 	}[kind]
 	if kind != frame.Date {
 		c.noteText(text, slices.Contains(groups, "o"))
+	}
+	if known, ok := plainTemporal(kind, text.constant); ok {
+		return c.constant(known)
 	}
 	return scalar(kind, c.extract(text, temporalForms[kind], temporalExamples[kind], groups, func(group func(string) string) string {
 		digits := func(name string) string {
