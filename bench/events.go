@@ -72,6 +72,8 @@ func writeEvents(path string, count int) (rows int, err error) {
 	return events.rows, err
 }
 
+const eventKinds = 3
+
 // eventMaker makes messages among some people, each to one to three of them.
 type eventMaker struct {
 	random *rand.Rand
@@ -97,7 +99,7 @@ func (e *eventMaker) next() string {
 	for j := range to {
 		to[j] = fmt.Sprintf(`"p%d@example.com"`, e.person())
 	}
-	kind, sent := []string{"email", "chat", "calendar"}[e.made%3], time.Unix(1_700_000_000+int64(e.made), 0).UTC()
+	kind, sent := [eventKinds]string{"email", "chat", "calendar"}[e.made%eventKinds], time.Unix(1_700_000_000+int64(e.made), 0).UTC()
 	e.made, e.rows = e.made+1, e.rows+len(to)
 	return fmt.Sprintf(`{"kind": %q, "sent": %q, "from": {"address": "p%d@example.com", "name": "Person %[3]d"}, "to": [%s], "subject": "Topic %d", "n": %d}`,
 		kind, sent.Format(time.RFC3339), sender, strings.Join(to, ", "), e.random.IntN(10*len(e.seen)), e.made-1)

@@ -19,9 +19,13 @@ const (
 	eventsATick     = eventsASecond / int(time.Second/tick)
 )
 
-// latency times each event from when it is due to be sent until a Cypher query has returned it. The stream runs within serve.
+// latency times each email, which is every third event, from when it is due to be sent until a Cypher query has returned it. The stream runs within serve.
 func (s *streaming) latency(ctx context.Context) error {
-	if err := errors.Join(s.fromBase(ctx), s.broker.CreateTopic(ctx, "events", eventPartitions), s.produce(ctx, []string{s.events.next()})); err != nil {
+	warmUp := []string{s.events.next()}
+	for s.events.made%eventKinds != 0 || len(warmUp) < eventKinds {
+		warmUp = append(warmUp, s.events.next())
+	}
+	if err := errors.Join(s.fromBase(ctx), s.broker.CreateTopic(ctx, "events", eventPartitions), s.produce(ctx, warmUp)); err != nil {
 		return err
 	}
 	served, err := s.serveStore(ctx, s.storePath(), fmt.Sprintf("kafka: %q", s.broker.URL()))
@@ -34,7 +38,7 @@ func (s *streaming) latency(ctx context.Context) error {
 			return err
 		}
 	}
-	if _, err := watch(ctx, served, s.events.made-1, 1); err != nil { // by when the stream has read the keys
+	if _, err := watch(ctx, served, s.events.made-eventKinds, 1); err != nil { // by when the stream has read the keys
 		return err
 	}
 
@@ -42,7 +46,7 @@ func (s *streaming) latency(ctx context.Context) error {
 	var seen []time.Time
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		seen, err = watch(ctx, served, first, ticks*eventsATick)
+		seen, err = watch(ctx, served, first, ticks*eventsATick/eventKinds)
 		return err
 	})
 	for i := 0; i < ticks && ctx.Err() == nil; i++ {
@@ -58,7 +62,7 @@ func (s *streaming) latency(ctx context.Context) error {
 	}
 	waits, late := make([]time.Duration, len(seen)), 0
 	for i, at := range seen {
-		if waits[i] = at.Sub(started.Add(time.Duration(i/eventsATick) * tick)).Round(time.Millisecond); waits[i] > time.Second {
+		if waits[i] = at.Sub(started.Add(time.Duration(i*eventKinds/eventsATick) * tick)).Round(time.Millisecond); waits[i] > time.Second {
 			late++
 		}
 	}
@@ -68,20 +72,20 @@ func (s *streaming) latency(ctx context.Context) error {
 	return nil
 }
 
-// watch queries until it has seen some events, which it knows by their numbers, and says when it first saw each.
+// watch queries until it has seen some emails, which it knows by their numbers, and says when it first saw each.
 func watch(ctx context.Context, served *servedStore, first, count int) ([]time.Time, error) {
 	seen, moved := make([]time.Time, count), time.Now()
 	for oldest := 0; oldest < count; time.Sleep(lookEvery) {
 		answer, err := served.client.Ask(ctx, "main", frame.Query{
-			Language: frame.Cypher, Params: map[string]any{"since": int64(first + oldest)},
-			Text: "MATCH ()-[e]->() WHERE e.`order` >= $since RETURN DISTINCT e.`order`",
+			Language: frame.Cypher, Params: map[string]any{"since": int64(first + oldest*eventKinds)},
+			Text: "MATCH ()-[e:EMAILED]->() WHERE e.`order` >= $since RETURN DISTINCT e.`order`",
 		})
 		if err != nil {
 			return nil, err
 		}
 		for row, failure := range answer.Rows {
 			if err = failure; err == nil {
-				if at := &seen[int(row[0].(int64))-first]; at.IsZero() {
+				if at := &seen[(int(row[0].(int64))-first)/eventKinds]; at.IsZero() {
 					*at, moved = time.Now(), time.Now()
 				}
 			}
@@ -89,7 +93,7 @@ func watch(ctx context.Context, served *servedStore, first, count int) ([]time.T
 		if answer.Close(); err != nil {
 			return nil, err
 		} else if time.Since(moved) > time.Minute {
-			return nil, fmt.Errorf("event %d of %d never arrived", oldest, count)
+			return nil, fmt.Errorf("email %d of %d never arrived", oldest, count)
 		}
 		for oldest < count && !seen[oldest].IsZero() {
 			oldest++
