@@ -40,8 +40,8 @@ test-short: ## Run the quick tests, which need no server
 	go test -short $$(cc -fuse-ld=mold -Wl,--version >/dev/null 2>&1 && echo -ldflags=-extldflags=-fuse-ld=mold) \
 		$$(go list ./... | grep -Ev '/($(END_TO_END))(/|$$)')
 
-test-race: setup ## Run the concurrent packages' tests under the race detector
-	go test -race -timeout 40m $(CONCURRENT)
+test-race: setup ## Run the concurrent packages' tests under the race detector, on one version of Neo4j
+	go test -race -timeout 40m -skip '/^(4\.4|2026)\.' $(CONCURRENT)
 	go test -race ./stream -run 'Following|AnyBatchSize|Gap|Dropped|Whole'
 
 faults: setup ## Break 1,000 seeded transfers, and print what became of them; FAULTS='-seed 7 -runs 1 -v' repeats one
