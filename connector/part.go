@@ -69,7 +69,7 @@ func (p *partCopy) try(ctx context.Context, progressed func()) error {
 		return nil
 	}
 	if unplaced(claimed) > 0 {
-		return frame.Errorf(frame.ErrConflict, "part %s was cut short, and the source cannot go on from there", p.part.ID)
+		return frame.Errorf(frame.ErrConflict, "part %s was cut short, and the source cannot go on from there: start afresh without --resume", p.part.ID)
 	}
 	p.rows = p.rowsAllowed()
 	for chunk, err := range readAhead(ctx, p.pace, func(ctx context.Context) iter.Seq2[frame.Chunk, error] { return p.read(ctx, claimed.Position) }) {

@@ -93,6 +93,13 @@ var admits = regexp.MustCompile(`stays in Neo4j|may be deleted already|cannot ro
 
 // finish checks that the earlier data is whole, and finishes the copy.
 func (r *run) finish(ended result) outcome {
+	// A folder whose files were being moved into place refuses to be read, until the copy is resumed.
+	if _, err := read(r.Context(), r.ends[target].direct()); err != nil && strings.Contains(err.Error(), "moved only some of its files") {
+		if r.sawPart = true; r.plainly(append(r.arguments(false), "--resume")...).code != 0 {
+			r.Fatal("the copy cannot be resumed")
+		}
+		return resumed
+	}
 	was, wanted, now := before(r.mode).Lines(), after(r.mode).Lines(), r.settledRead()
 	untouched, done := slices.Equal(now, was), slices.Equal(now, wanted)
 	if !untouched && ended.code != -1 && !admits.MatchString(ended.stderr) {
@@ -112,6 +119,7 @@ func (r *run) finish(ended result) outcome {
 			return repeated
 		case (ended.code == -1 || admits.MatchString(ended.stderr)) && slices.Equal(r.read(), wanted):
 			return landed
+		case untouched && strings.Contains(resuming.stderr, "cannot go on from there"): // in a table with no key
 		case !strings.Contains(resuming.stderr, "nothing to resume"):
 			r.Fatal("the copy cannot be resumed")
 		}

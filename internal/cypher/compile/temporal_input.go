@@ -93,6 +93,7 @@ func (c *compiler) parseTemporal(kind types.Kind, text val) val {
 		c.noteText(text, slices.Contains(groups, "o"))
 	}
 	if known, ok := plainTemporal(kind, text.constant); ok {
+		defer func(noted map[frame.Role]bool) { c.found.companions = noted }(maps.Clone(c.found.companions)) // the text has said which it needs
 		return c.constant(known)
 	}
 	return scalar(kind, c.extract(text, temporalForms[kind], temporalExamples[kind], groups, func(group func(string) string) string {
