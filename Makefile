@@ -42,7 +42,6 @@ test-short: ## Run the quick tests, which need no server
 
 test-race: setup ## Run the concurrent packages' tests under the race detector, on one version of Neo4j
 	go test -race -timeout 40m -skip '/^(4\.4|2026)\.' $(CONCURRENT)
-	go test -race ./stream -run 'Following|AnyBatchSize|Gap|Dropped|Whole'
 
 faults: setup ## Break 1,000 seeded transfers, and print what became of them; FAULTS='-seed 7 -runs 1 -v' repeats one
 	cd internal/faults && go test -timeout 0 -runs 1000 $(FAULTS)

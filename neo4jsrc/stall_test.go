@@ -76,8 +76,8 @@ func TestLongWorkIsNoStall(t *testing.T) {
 				must(t, err)
 				_, err = held.Consume(ctx)
 				must(t, err)
-				started := time.Now()
-				time.AfterFunc(shortLimit*3/2, func() { session.Close(context.WithoutCancel(ctx)) })
+				started, closed := time.Now(), make(chan error, 1)
+				time.AfterFunc(shortLimit*3/2, func() { closed <- session.Close(context.WithoutCancel(ctx)) })
 				err = db.transact(ctx, nil, func(tx transaction) error {
 					_, err := tx.run(tc[2], nil)
 					return err
@@ -85,6 +85,7 @@ func TestLongWorkIsNoStall(t *testing.T) {
 				if err != nil || time.Since(started) < shortLimit*3/2 {
 					t.Errorf("%s ended after %s with %v", tc[0], time.Since(started), err)
 				}
+				<-closed
 			}
 		})
 	}
