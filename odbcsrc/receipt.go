@@ -119,8 +119,8 @@ func (l *load) swap(s session, r receipt) error {
 	if err != nil {
 		return err
 	}
-	todo := *r.Swap
-	moves := slices.DeleteFunc(slices.Clone(todo.Moves), func(move [2]string) bool {
+	pending := *r.Swap
+	moves := slices.DeleteFunc(slices.Clone(pending.Moves), func(move [2]string) bool {
 		return slices.Contains(c.internal, move[1]) || strings.HasPrefix(move[0], l.prefix) && !slices.Contains(c.internal, move[0])
 	})
 	if len(moves) > 0 {
@@ -132,7 +132,7 @@ func (l *load) swap(s session, r receipt) error {
 	if err := l.rename(s, moves); err != nil {
 		return err
 	}
-	for _, name := range slices.Backward(todo.Drops) {
+	for _, name := range slices.Backward(pending.Drops) {
 		if c.table(name) == nil {
 			continue
 		}
@@ -145,7 +145,7 @@ func (l *load) swap(s session, r receipt) error {
 		if err := l.storeReceipt(s, &r); err != nil {
 			return err
 		}
-		return s.record(l.in, todo.Frames, todo.Dropped)
+		return s.record(l.in, pending.Frames, pending.Dropped)
 	}, s.conn.Commit)
 }
 

@@ -61,6 +61,23 @@ func Run(ctx context.Context, cluster *kafkasrc.Cluster, m *model.Model, target 
 	return s.report(time.Since(started)), err
 }
 
+// WaitOut repeats work for as long as a server is away, and tells of each failure. It is for work
+// that opens a stream's endpoints and then follows: [Run] waits only for those that are open.
+func WaitOut(ctx context.Context, work func() error, tell func(outage error)) error {
+	for {
+		err := work()
+		if !errors.Is(err, frame.ErrUnavailable) {
+			return err
+		}
+		tell(err)
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(LongestPause):
+		}
+	}
+}
+
 func newStream(cluster *kafkasrc.Cluster, m *model.Model, target frame.Sink, config Config) (*stream, error) {
 	s := &stream{Config: config, cluster: cluster, model: m, targetName: frame.NameOf(target), writer: newWriter()}
 	var exact bool

@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -65,20 +64,12 @@ func (f *copyFlags) isStream(cmd *cobra.Command, from endpoint.Endpoint, target 
 		notKafka == nil && f.selection.model.loaded != nil && slices.Contains(target.Traits().Modes, frame.Append)
 }
 
-// patiently lets a stream that follows wait for a server that is down at its start. Once it runs, it waits by itself.
+// patiently lets a stream that follows wait for a server that is down at its start.
 func (f *copyFlags) patiently(ctx context.Context, run func() error) error {
-	for {
-		err := run()
-		if !f.stream.Follow || f.dryRun || !errors.Is(err, frame.ErrUnavailable) {
-			return err
-		}
-		complain(fmt.Errorf("trying again in %s: %w", stream.LongestPause, err))
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(stream.LongestPause):
-		}
+	if !f.stream.Follow || f.dryRun {
+		return run()
 	}
+	return stream.WaitOut(ctx, run, func(outage error) { complain(fmt.Errorf("trying again in %s: %w", stream.LongestPause, outage)) })
 }
 
 func (f *copyFlags) streamConfig(cmd *cobra.Command, namespace string) (stream.Config, error) {

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"strings"
 	"sync"
-	"time"
 
-	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/rejectsfile"
 	"github.com/graphferry/graphferry/kafkasrc"
 	"github.com/graphferry/graphferry/model"
@@ -112,23 +110,13 @@ func (e *entry) launch(ctx context.Context, acceptGap bool) *run {
 	return one
 }
 
-// follow waits for a cluster that is down at the start. Once the stream runs, that waits by itself.
 func (e *entry) follow(ctx context.Context, config stream.Config) error {
-	for {
-		err := e.with(ctx, e.Definition, func(cluster *kafkasrc.Cluster, m *model.Model) error {
+	return stream.WaitOut(ctx, func() error {
+		return e.with(ctx, e.Definition, func(cluster *kafkasrc.Cluster, m *model.Model) error {
 			_, err := stream.Run(ctx, cluster, m, e.Store, config)
 			return err
 		})
-		if !errors.Is(err, frame.ErrUnavailable) {
-			return err
-		}
-		config.Progress(stream.Status{Outage: err})
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(stream.LongestPause):
-		}
-	}
+	}, func(outage error) { config.Progress(stream.Status{Outage: outage}) })
 }
 
 // halt ends the stream's run, and waits for that.
