@@ -85,7 +85,7 @@ func TestLongWorkIsNoStall(t *testing.T) {
 				if err != nil || time.Since(started) < shortLimit*3/2 {
 					t.Errorf("%s ended after %s with %v", tc[0], time.Since(started), err)
 				}
-				<-closed
+				must(t, <-closed)
 			}
 		})
 	}
