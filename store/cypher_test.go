@@ -116,6 +116,17 @@ func TestCypherOnCompositeKeys(t *testing.T) {
 	}), map[string]string{
 		"MATCH (a:City)-[r:Road]-(b) RETURN a.land, a.name, b.name ORDER BY a.name, b.name": `["US", "Paris", "Reno"] ["US", "Reno", "Paris"] ["US", "Reno", "Reno"]`,
 		"MATCH (a) WHERE NOT (a)--() RETURN a.land, labels(a)":                              `["FR", ["City"]]`,
+		// In these, some ends are not looked up.
+		"MATCH (a)-[r]-(b) RETURN count(*), count(DISTINCT r)":                                         "[3, 2]",
+		"MATCH (a)-[r]->(b) RETURN count(DISTINCT a)":                                                  "[2]",
+		"MATCH (a)<-[r]-(b) RETURN count(DISTINCT a)":                                                  "[1]",
+		"MATCH (a)-->(b) WITH * RETURN count(DISTINCT a), count(DISTINCT b)":                           "[2, 1]",
+		"MATCH ()-->()-->() RETURN count(*)":                                                           "[1]",
+		"MATCH ({name: 'Paris'})--() RETURN count(*)":                                                  "[1]",
+		"MATCH p = ()-->() RETURN count(DISTINCT nodes(p))":                                            "[2]",
+		"MATCH ()-[r]->() RETURN startNode(r).name AS s, startNode(r) = endNode(r) ORDER BY s":         `["Paris", false] ["Reno", true]`,
+		"MATCH ()-[r]->() MATCH (a {name: 'Reno'})-[q]->(b) RETURN r IN [q], [r] = [q] ORDER BY r = q": "[false, false] [true, true]",
+		"MATCH (a) RETURN a.land, indegree(a), COUNT { (a)--() } ORDER BY a.land, a.name":              `["FR", 0, 0] ["US", 0, 1] ["US", 2, 2]`,
 	})
 }
 

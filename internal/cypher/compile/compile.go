@@ -55,6 +55,8 @@ type findings struct {
 	reads map[int]map[read]bool
 	// companions has those that a temporal value of the query may need.
 	companions map[frame.Role]bool
+	// ends says that the query asks some relationship for its ends.
+	ends bool
 }
 
 type compiler struct {
@@ -62,6 +64,8 @@ type compiler struct {
 	*check.Info
 	known, found findings
 	sites        map[any]int
+	// written counts how often each variable stands in the query.
+	written map[*check.Symbol]int
 
 	// at is the part of the query in hand, for errors.
 	at          ast.Node
@@ -78,11 +82,14 @@ type compiler struct {
 // Query compiles a checked query. Its errors are of type [*ast.Error].
 func Query(q *ast.Query, info *check.Info, options Options) (program *Program, err error) {
 	defer ast.Catch(&err)
-	sites, known := map[any]int{}, findings{}
+	sites, known, written := map[any]int{}, findings{}, map[*check.Symbol]int{}
+	for _, symbol := range info.Symbols {
+		written[symbol]++
+	}
 	for range 2 {
 		c := &compiler{
-			Options: options, Info: info, sites: sites, known: known, at: q,
-			found:  findings{map[int]map[read]bool{}, map[frame.Role]bool{}},
+			Options: options, Info: info, sites: sites, written: written, known: known, at: q,
+			found:  findings{reads: map[int]map[read]bool{}, companions: map[frame.Role]bool{}},
 			params: map[string]any{}, texts: map[string]string{},
 		}
 		program = c.program(q)

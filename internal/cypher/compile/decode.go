@@ -20,6 +20,7 @@ func (c *compiler) decoder(t types.Type) decoder {
 			c.want(t, read{readsKey, key})
 		}
 		c.want(t, read{what: readsLabels})
+		c.found.ends = c.found.ends || t.Is(types.Relationship)
 	}
 	decode := c.plainDecoder(t)
 	if layout := c.layout(t); layout != nil {

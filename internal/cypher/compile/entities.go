@@ -170,6 +170,7 @@ func (c *compiler) entity(v val, kind types.Kind, what string) val {
 // end is startNode or endNode.
 func (c *compiler) end(e *ast.Call, r *rows) val {
 	c.wantArguments(e, 1)
+	c.found.ends = true
 	looksUp := len(c.known.reads[c.site(e)[0]]) > 0
 	if looksUp {
 		r = c.subqueryRows(r)
@@ -197,7 +198,7 @@ func (c *compiler) degree(e *ast.Call, outer *rows) val {
 	node := c.entity(c.expr(e.Args[0], r), types.Node, e.Name+"()")
 	direction := map[string]ast.Direction{"outdegree": ast.Right, "indegree": ast.Left}[e.Name]
 	routes := catalog.Between(c.Graph.Routes(c.Degrees[e], direction), node.t.Frames, c.Graph.OfKind(frame.Vertex))
-	r.filter(c.sameNode(c.scanEdges(r, types.Of(types.Relationship), routes).left, node))
+	r.filter(c.sameNode(c.scanEdges(r, types.Of(types.Relationship), routes, sides{left: true}).left, node))
 	return c.when(c.isNotNull(c.expr(e.Args[0], outer)), integer("("+r.query("count(*)")+")"))
 }
 

@@ -196,10 +196,16 @@ func (m *matcher) arrive(node *ast.Element, at val) {
 	m.r.filter(m.sameNode(m.value(node, types.Node), at))
 }
 
+// matters reports whether anything depends on which node of its frame a node of a path is.
+func (m *matcher) matters(node *ast.Element, path *ast.Path) bool {
+	inner := node != path.Nodes[0] && node != path.Nodes[len(path.Nodes)-1]
+	return inner || path.Variable != nil || m.written[m.symbol(node)] > 1 || m.bound(node) || len(m.readParts(m.typeOf(node, types.Node))) > 0
+}
+
 func (m *matcher) hop(s step) {
 	defer m.within(s)()
 	routes := catalog.Between(m.Graph.Routes(m.Frames[&s.Element], s.Direction), m.Frames[s.left], m.Frames[s.right])
-	h := m.scanEdges(m.r, m.typeOf(&s.Element, types.Relationship), routes)
+	h := m.scanEdges(m.r, m.typeOf(&s.Element, types.Relationship), routes, sides{m.matters(s.left, s.path), m.matters(s.right, s.path)})
 	if m.bound(&s.Element) {
 		m.r.filter(m.equalComposites(h.edge, m.value(&s.Element, types.Relationship)))
 	} else {

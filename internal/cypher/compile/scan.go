@@ -85,35 +85,54 @@ func (c *compiler) scanNodes(r *rows, t types.Type) val {
 // hop is a relationship, and the nodes that it was followed from and to.
 type hop struct{ edge, left, right val }
 
-func (c *compiler) scanEdges(r *rows, t types.Type, routes []catalog.Route) hop {
+// sides says which nodes of a hop are wanted. Of the others, only the frame is right.
+type sides struct{ left, right bool }
+
+// noKey stands for a rowid that nothing asks for, as finding one takes a join.
+const noKey = "0::BIGINT"
+
+func (c *compiler) scanEdges(r *rows, t types.Type, routes []catalog.Route, wanted sides) hop {
 	_, lefts, rights := catalog.Sets(routes)
 	left, right := c.nodeAt(lefts, "", "").t, c.nodeAt(rights, "", "").t
 	values := c.scan(r, []types.Type{t, left, right}, each(routes, func(route catalog.Route) source {
 		own := c.edgeFrame(route.Frame)
-		from := c.Table(own.Name) + " t"
-		var ends [][]val
+		from, parts := c.Table(own.Name)+" t", []val{integer(f("(t.rowid + %d)", route.Frame<<frameShift))}
+		var ends [2][]val
 		for i, index := range []int{own.From, own.To} {
-			vertices, columns := c.frame(index), own.Ends()[i].Columns
-			key := "t." + c.Column(columns[0])
-			if !integerKey(vertices) {
-				var same []string
-				for j, column := range columns {
-					same = append(same, f("t.%s = end%d.%s", c.Column(column), i, c.Column(vertices.Key[j])))
-				}
-				from, key = f("%s JOIN %s end%d ON %s", from, c.Table(vertices.Name), i, and(same...)), f("end%d.rowid", i)
+			side := i
+			if route.Backward {
+				side = 1 - i
 			}
-			ends = append(ends, []val{integer(key), integer(f("%d::BIGINT", index))})
+			key, join := c.endKey(own, i, c.known.ends || []bool{wanted.left, wanted.right}[side])
+			from, ends[side] = from+join, []val{integer(key), integer(f("%d::BIGINT", index))}
+			key, _ = c.endKey(own, i, c.known.ends) // a relationship is the same value from every scan
+			parts = append(parts, integer(key), ends[side][1])
 		}
-		id := integer(f("(t.rowid + %d)", route.Frame<<frameShift))
-		edge := val{t: t, parts: slices.Concat([]val{id}, ends[0], ends[1], c.readAll(t, route.Frame))}
-		if route.Backward {
-			slices.Reverse(ends)
-			// A loop is the same whichever way it is followed.
-			if own.From == own.To && slices.Contains(routes, catalog.Route{Frame: route.Frame, Left: own.From, Right: own.To}) {
-				from += f(" WHERE %s <> %s", ends[0][0].sql, ends[1][0].sql)
-			}
+		// A loop is the same whichever way it is followed.
+		if route.Backward && own.From == own.To && slices.Contains(routes, catalog.Route{Frame: route.Frame, Left: own.From, Right: own.To}) {
+			from += " WHERE " + not(c.sameColumns("t", own.Source.Columns, "t", own.Target.Columns))
 		}
-		return source{from, []val{edge, {t: left, parts: ends[0]}, {t: right, parts: ends[1]}}}
+		return source{from, []val{{t: t, parts: append(parts, c.readAll(t, route.Frame)...)}, {t: left, parts: ends[0]}, {t: right, parts: ends[1]}}}
 	}))
 	return hop{values[0], values[1], values[2]}
+}
+
+// endKey is the key of the node at an edge frame's source (0) or target (1), with the join that finds it.
+func (c *compiler) endKey(edges *catalog.Frame, end int, wanted bool) (key, join string) {
+	vertices, columns, alias := c.frame([]int{edges.From, edges.To}[end]), edges.Ends()[end].Columns, f("end%d", end)
+	switch {
+	case integerKey(vertices):
+		return "t." + c.Column(columns[0]), ""
+	case !wanted:
+		return noKey, ""
+	}
+	return alias + ".rowid", f(" JOIN %s %s ON %s", c.Table(vertices.Name), alias, c.sameColumns("t", columns, alias, vertices.Key))
+}
+
+func (c *compiler) sameColumns(a string, ofA []string, b string, ofB []string) string {
+	same := make([]string, len(ofA))
+	for i := range same {
+		same[i] = f("(%s.%s = %s.%s)", a, c.Column(ofA[i]), b, c.Column(ofB[i]))
+	}
+	return and(same...)
 }

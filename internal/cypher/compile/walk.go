@@ -88,7 +88,7 @@ func (w *walker) first(start val) []string {
 func (w *walker) extend(outer *rows, usable func(ast.Expr, *check.Symbol) bool) (next *rows, reached val, items []string) {
 	next = lambdaIn(outer)
 	next.from = w.table
-	h := w.scanEdges(next, w.edges.t.Item(), w.routes)
+	h := w.scanEdges(next, w.edges.t.Item(), w.routes, sides{true, true})
 	next.filter(w.sameNode(w.at, h.left))
 	if w.length.Max != ast.Unbounded {
 		next.filter(f("len(%s) < %d", w.ids.sql, w.length.Max))
