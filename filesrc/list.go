@@ -2,6 +2,7 @@ package filesrc
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -71,12 +72,15 @@ func (s *Files) file(shown string, format Format) (file, error) {
 }
 
 // tables lists what the path holds.
-func (s *Files) tables() ([]table, error) {
+func (s *Files) tables(ctx context.Context) ([]table, error) {
 	shown := s.config.Path
 	info, err := os.Stat(shown)
 	switch {
 	case err != nil && strings.ContainsAny(shown, "*?[{"):
 		root, pattern := doublestar.SplitPattern(filepath.ToSlash(shown))
+		if err := settle(ctx, root); err != nil {
+			return nil, err
+		}
 		t, err := s.matching(root, pattern)
 		return []table{t}, err
 	case errors.Is(err, fs.ErrNotExist):
@@ -84,7 +88,10 @@ func (s *Files) tables() ([]table, error) {
 	case err != nil:
 		return nil, err
 	case info.IsDir():
-		return s.folder(shown)
+		return s.folder(ctx, shown)
+	}
+	if err := settle(ctx, filepath.Dir(shown)); err != nil {
+		return nil, err
 	}
 	f, err := s.file(shown, s.config.Format)
 	if err == nil && f.Format == "" {
@@ -177,9 +184,9 @@ func tableOf(root, within string) string {
 }
 
 // folder makes a table of each file and each folder within one. Files whose names differ only in a date or number are one table.
-func (s *Files) folder(root string) ([]table, error) {
-	if len(cutShort(filepath.Join(root, stagingName))) > 0 {
-		return nil, frame.Errorf(frame.ErrConflict, "a copy has moved only some of its files into %s: unless it is still running, run it again with --resume", root)
+func (s *Files) folder(ctx context.Context, root string) ([]table, error) {
+	if err := settle(ctx, root); err != nil {
+		return nil, err
 	}
 	c, err := readCatalog(root)
 	if err != nil {

@@ -76,23 +76,28 @@ func publish(ctx context.Context, loadDir string) error {
 	})
 }
 
-// cutShort lists the folders of the loads whose files are on their way into place.
-func cutShort(staging string) (loadDirs []string) {
-	names, _ := fs.Glob(os.DirFS(staging), "*/"+publishingName) // which fails only for a bad pattern
-	for _, name := range names {
-		loadDirs = append(loadDirs, filepath.Join(staging, filepath.Dir(name)))
+// finishPublications carries out those that were cut short, and waits for those that are under way.
+func finishPublications(ctx context.Context, staging string) (err error) {
+	journals, _ := fs.Glob(os.DirFS(staging), "*/"+publishingName) // which fails only for a bad pattern
+	for _, journal := range journals {
+		err = errors.Join(err, publish(ctx, filepath.Join(staging, filepath.Dir(journal))))
 	}
-	return loadDirs
+	return err
 }
 
-// catchUp carries out the publications that were cut short.
+// settle is for readers, who would else find some files of the earlier graph and some of the new.
+func settle(ctx context.Context, dir string) error {
+	if err := finishPublications(ctx, filepath.Join(dir, stagingName)); err != nil {
+		return frame.Errorf(frame.ErrConflict, "a copy has moved only some of its files into %s, so run it again with --resume: %w", dir, err)
+	}
+	return nil
+}
+
+// catchUp is the same for writers.
 func (s *Files) catchUp(ctx context.Context) error {
 	staging, err := s.staging()
 	if err != nil {
 		return err
 	}
-	for _, loadDir := range cutShort(staging) {
-		err = errors.Join(err, publish(ctx, loadDir))
-	}
-	return err
+	return finishPublications(ctx, staging)
 }

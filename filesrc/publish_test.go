@@ -22,7 +22,7 @@ func TestACommitThatWasCutShort(t *testing.T) {
 	}
 	ctx, fresh := t.Context(), frametest.Graph{frametest.Vertices("Person", frametest.Props{"id": 7}), frametest.Vertices("Town", frametest.Props{"id": 8})}
 	for moved := range len(fresh) + 1 {
-		for _, resumed := range []bool{true, false} {
+		for _, next := range []string{"resume", "copy afresh", "read, and resume"} {
 			dir := t.TempDir()
 			files, err := Open(Config{Path: dir, Format: CSV})
 			must(err)
@@ -47,10 +47,15 @@ func TestACommitThatWasCutShort(t *testing.T) {
 			for i, data := range fresh[:moved] {
 				must(os.Rename(finishedFile(l.dir, i), filepath.Join(dir, data.Name+".csv")))
 			}
-			_, err = files.Frames(ctx, frame.Selection{})
-			frametest.Fails(t, err, frame.ErrConflict, "--resume")
-
-			if resumed {
+			wantFresh := func() {
+				got, err := frametest.Read(ctx, files, frame.Selection{})
+				must(err)
+				frametest.Equal(t, got, fresh)
+			}
+			if next == "read, and resume" {
+				wantFresh()
+			}
+			if next != "copy afresh" {
 				begun, err = files.Begin(ctx, plan, nil)
 				must(err)
 				outcome, err := begun.Commit(ctx)
@@ -61,9 +66,7 @@ func TestACommitThatWasCutShort(t *testing.T) {
 				_, err = frametest.Write(ctx, memory.DefaultAllocator, files, plan, fresh, nil)
 				must(err)
 			}
-			got, err := frametest.Read(ctx, files, frame.Selection{})
-			must(err)
-			frametest.Equal(t, got, fresh)
+			wantFresh()
 			left, _ := filepath.Glob(filepath.Join(dir, "*"))
 			if want := []string{filepath.Join(dir, "Person.csv"), filepath.Join(dir, "Town.csv"), filepath.Join(dir, catalogName)}; !slices.Equal(left, want) {
 				t.Errorf("the folder has %v", left)

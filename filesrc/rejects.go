@@ -117,8 +117,8 @@ func (r *rejectsFile) input(name string) (frame.Frame, error) {
 }
 
 // RejectedInputs names the inputs of a model that a rejects file has rows of. For other files it is nil.
-func (s *Files) RejectedInputs(context.Context) ([]string, error) {
-	tables, err := s.tables()
+func (s *Files) RejectedInputs(ctx context.Context) ([]string, error) {
+	tables, err := s.tables(ctx)
 	if err != nil {
 		return nil, err
 	}

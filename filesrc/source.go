@@ -39,7 +39,7 @@ func (s *Files) Frames(ctx context.Context, sel frame.Selection) ([]frame.Frame,
 
 // describe lists every frame. Those of tables that are not selected have just their names.
 func (s *Files) describe(ctx context.Context, sel frame.Selection) ([]frame.Frame, error) {
-	tables, err := s.tables()
+	tables, err := s.tables(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (s *Files) describe(ctx context.Context, sel frame.Selection) ([]frame.Fram
 
 // Records describes one table for a model.
 func (s *Files) Records(ctx context.Context, request frame.Request) (frame.Frame, error) {
-	tables, err := s.tables()
+	tables, err := s.tables(ctx)
 	if err != nil {
 		return frame.Frame{}, err
 	}
