@@ -6,34 +6,13 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/stall"
 )
 
-// retry runs work until it succeeds, fails for good, or has used up the retries.
-// Work calls progressed to earn them back.
 func (s settings) retry(ctx context.Context, work func(progressed func()) error) error {
-	pauses := &backoff.ExponentialBackOff{InitialInterval: s.firstPause, RandomizationFactor: 0.2, Multiplier: 2, MaxInterval: 30 * time.Second}
-	for failures := 0; ; failures++ {
-		err := work(func() { failures = 0; pauses.Reset() })
-		switch {
-		case err != nil && ctx.Err() != nil:
-			return ctx.Err()
-		case !errors.Is(err, frame.ErrUnavailable):
-			return err
-		case s.retries == 0:
-			return err
-		case failures >= s.retries:
-			return fmt.Errorf("%w (gave up after %d tries)", err, failures+1)
-		}
-		pause := pauses.NextBackOff()
-		s.progress(Retrying{err, pause})
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
-	}
+	tell := func(outage error, pause time.Duration) { s.progress(Retrying{outage, pause}) }
+	return stall.Retry{Retries: s.retries, First: s.firstPause, Longest: 30 * time.Second, Tell: tell}.Do(ctx, work)
 }
 
 // final makes an error one that is not tried again.

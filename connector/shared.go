@@ -22,7 +22,6 @@ import (
 // Any process may take any step, and take it again if the last one that did was lost.
 type Shared struct {
 	options []Option
-	limited func(context.Context) context.Context
 	folder  string
 	source  frame.Source
 	target  frame.SharedSink
@@ -81,8 +80,8 @@ func NewShared(folder string, source frame.Source, target frame.Sink, options ..
 	if !can {
 		return nil, frame.Errorf(frame.ErrUnsupported, "%s is written by one process only", target.Traits().Name)
 	}
-	s, err := newSettings(options)
-	return &Shared{options: options, limited: s.limited, folder: folder, source: source, target: sink}, err
+	_, err := newSettings(options)
+	return &Shared{options: options, folder: folder, source: source, target: sink}, err
 }
 
 func (s *Shared) path(names ...string) string {

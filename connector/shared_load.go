@@ -41,7 +41,6 @@ func eachFile[T any](folder string, outline Outline, name string, use func(T)) e
 
 // Begin refuses the losses that CheckPart has found, or else starts the load.
 func (s *Shared) Begin(ctx context.Context) error {
-	ctx = s.limited(ctx)
 	return s.whole(ctx, func(ctx context.Context, t *transfer, saved *sharedPlan) error {
 		if t.losses.anyForbidden() {
 			if err := errors.Join(eachFile(s.folder, saved.Outline, checkedFile, t.losses.add), t.losses.refusal()); err != nil {
@@ -64,7 +63,6 @@ func (s *Shared) Begin(ctx context.Context) error {
 
 // Seal says that the vertices and tables are written. Rejected counts the rows that were set aside so far.
 func (s *Shared) Seal(ctx context.Context, rejected int64) error {
-	ctx = s.limited(ctx)
 	return s.whole(ctx, func(ctx context.Context, t *transfer, saved *sharedPlan) error {
 		return s.sealing(ctx, t, saved, frame.Vertex.Stage(), rejected, func() error { return nil })
 	})
@@ -96,7 +94,6 @@ func (s *Shared) sealing(ctx context.Context, t *transfer, saved *sharedPlan, st
 
 // Commit publishes the load, once every part is copied.
 func (s *Shared) Commit(ctx context.Context) (report Report, err error) {
-	ctx = s.limited(ctx)
 	err = s.whole(ctx, func(ctx context.Context, t *transfer, saved *sharedPlan) error {
 		var done bool
 		if report, done, err = SharedReport(s.folder); done || err != nil {
@@ -156,7 +153,6 @@ func SharedReport(folder string) (report Report, committed bool, err error) {
 // Leave ends a transfer that has failed, and adds to the cause what stands in the target. If it is to
 // keep the load, and another run with [Resume] could finish that, the error is an [ErrResumable].
 func (s *Shared) Leave(ctx context.Context, cause error, keep bool) error {
-	ctx = s.limited(ctx)
 	if !isThere(s.path(begunFile)) || isThere(s.path(reportFile)) {
 		return cause
 	}

@@ -63,7 +63,6 @@ func (s *Shared) forPart(number int) (*transfer, *sharedPlan, frame.Part, error)
 
 // CheckPart reads a part, and counts the values that the target would change. Begin refuses any that are not allowed.
 func (s *Shared) CheckPart(ctx context.Context, number int) error {
-	ctx = s.limited(ctx)
 	t, _, part, err := s.forPart(number)
 	path := filepath.Join(partDir(s.folder, number), checkedFile)
 	if err != nil || isThere(path) {
@@ -84,7 +83,6 @@ func isThere(path string) bool {
 // CopyPart copies what the target lacks of a part, and tells of its headway meanwhile. Rejected counts
 // the rows that other parts have set aside. After [frame.ErrLoss], CheckPart and Begin name every such loss.
 func (s *Shared) CopyPart(ctx context.Context, number int, rejected int64, tell func(Headway)) (Headway, error) {
-	ctx = s.limited(ctx)
 	t, saved, part, err := s.forPart(number)
 	if err != nil {
 		return Headway{}, err

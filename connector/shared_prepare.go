@@ -20,7 +20,6 @@ func (s *Shared) DryRun(ctx context.Context) (Preview, error) {
 
 // Prepare plans the transfer and cuts it into parts, unless that is done. It changes nothing in the target.
 func (s *Shared) Prepare(ctx context.Context) (outline Outline, err error) {
-	ctx = s.limited(ctx)
 	err = s.alone(ctx, func() error {
 		saved, err := readSharedPlan(s.folder)
 		if err == nil && saved == nil {

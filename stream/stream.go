@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,17 +9,17 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/stall"
 	"github.com/graphferry/graphferry/kafkasrc"
 	"github.com/graphferry/graphferry/model"
 )
 
-// LongestPause is between two tries during an outage.
-const LongestPause = 5 * time.Second
+// longestPause is between two tries during an outage.
+const longestPause = 5 * time.Second
 
 // stream is one run. A reader maps each batch while a writer stores the one before.
 type stream struct {
@@ -63,19 +64,12 @@ func Run(ctx context.Context, cluster *kafkasrc.Cluster, m *model.Model, target 
 
 // WaitOut repeats work for as long as a server is away, and tells of each failure. It is for work
 // that opens a stream's endpoints and then follows: [Run] waits only for those that are open.
-func WaitOut(ctx context.Context, work func() error, tell func(outage error)) error {
-	for {
-		err := work()
-		if !errors.Is(err, frame.ErrUnavailable) {
-			return err
-		}
-		tell(err)
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(LongestPause):
-		}
-	}
+func WaitOut(ctx context.Context, work func() error, tell func(outage error, pause time.Duration)) error {
+	return patience(stall.ForEver, tell).Do(ctx, func(func()) error { return work() })
+}
+
+func patience(retries int, tell func(outage error, pause time.Duration)) stall.Retry {
+	return stall.Retry{Retries: retries, First: connector.DefaultPause, Longest: longestPause, Tell: tell}
 }
 
 func newStream(cluster *kafkasrc.Cluster, m *model.Model, target frame.Sink, config Config) (*stream, error) {
@@ -95,38 +89,30 @@ func newStream(cluster *kafkasrc.Cluster, m *model.Model, target frame.Sink, con
 
 // run starts again from the target's offsets after each outage, and each change of its share.
 func (s *stream) run(ctx context.Context) error {
-	pauses := &backoff.ExponentialBackOff{InitialInterval: connector.DefaultPause, RandomizationFactor: 0.2, Multiplier: 2, MaxInterval: LongestPause}
-	retries := connector.DefaultRetries
-	if s.Retries != nil {
-		retries = *s.Retries
+	retries := *cmp.Or(s.Retries, new(connector.DefaultRetries))
+	if s.Follow {
+		retries = stall.ForEver
 	}
-	for failures := 0; ; {
-		before := s.writes
-		err := s.session(ctx)
-		if s.writes > before {
-			failures = 0
-			pauses.Reset()
+	return patience(retries, s.noteOutage).Do(ctx, func(progressed func()) error {
+		for {
+			before := s.writes
+			err := s.session(ctx)
+			if s.writes > before {
+				progressed()
+			}
+			if errors.Is(err, kafkasrc.ErrEnd) {
+				return nil
+			} else if ctx.Err() != nil || !errors.Is(err, kafkasrc.ErrReassigned) {
+				return err
+			}
 		}
-		switch {
-		case errors.Is(err, kafkasrc.ErrEnd):
-			return nil
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case errors.Is(err, kafkasrc.ErrReassigned):
-			continue
-		case !errors.Is(err, frame.ErrUnavailable):
-			return err
-		case failures >= retries && !s.Follow:
-			return fmt.Errorf("%w (gave up after %d tries)", err, failures+1)
-		}
-		failures, s.retried, s.suspect = failures+1, s.retried+1, true
-		s.status.Outage, s.status.Pause, s.status.Rate = err, pauses.NextBackOff(), 0
-		s.tell()
-		select {
-		case <-ctx.Done():
-		case <-time.After(s.status.Pause):
-		}
-	}
+	})
+}
+
+func (s *stream) noteOutage(outage error, pause time.Duration) {
+	s.retried, s.suspect = s.retried+1, true
+	s.status.Outage, s.status.Pause, s.status.Rate = outage, pause, 0
+	s.tell()
 }
 
 // session claims this process's partitions, and copies them until something is in the way.

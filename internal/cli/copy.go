@@ -57,7 +57,7 @@ func copyCommand(g *globals) *cobra.Command {
 	flags.BoolVar(&f.force, "force", false, "let replace drop other frames that are in its way")
 	choiceFlag(cmd, &f.onDuplicate, "on-duplicate", "what becomes of a row whose key is known", frame.DuplicatePolicies...)
 	choiceFlag(cmd, &f.onMissing, "on-missing", "what becomes of an edge whose end is no known vertex", frame.MissingPolicies...)
-	flags.StringArrayVar(&f.indexes, "index", nil, "an index to create in Neo4j, as `Label=property[,property]`")
+	flags.StringArrayVar(&f.indexes, "index", nil, "an index to create in Neo4j or the store, as `Label=property[,property]`")
 	flags.BoolVar(&f.keepIDs, "keep-ids", false, "keep each vertex's neo4j_id as a property in Neo4j")
 	flags.Var(&f.maxRejects, "max-rejects", `set this many bad rows aside before stopping, or "unlimited"`)
 	flags.StringVar(&f.rejects, "rejects", "", "the JSON Lines `file` that rejected rows are added to (default rejects-TIME.jsonl)")

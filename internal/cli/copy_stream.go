@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -69,7 +70,9 @@ func (f *copyFlags) patiently(ctx context.Context, run func() error) error {
 	if !f.stream.Follow || f.dryRun {
 		return run()
 	}
-	return stream.WaitOut(ctx, run, func(outage error) { complain(fmt.Errorf("trying again in %s: %w", stream.LongestPause, outage)) })
+	return stream.WaitOut(ctx, run, func(outage error, pause time.Duration) {
+		fmt.Fprintln(os.Stderr, printableLines(tryingAgain(outage, pause)))
+	})
 }
 
 func (f *copyFlags) streamConfig(cmd *cobra.Command, namespace string) (stream.Config, error) {

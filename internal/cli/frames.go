@@ -83,6 +83,14 @@ func extent(frames []frame.Frame) string {
 	return fmt.Sprintf("%s (%s of values)", amounts(totals), humanize.Bytes(uint64(bytes)))
 }
 
+// estimate is extent before a copy, when no rows may mean that none were counted, as of a query.
+func estimate(frames []frame.Frame) string {
+	if !slices.ContainsFunc(frames, func(f frame.Frame) bool { return f.Rows > 0 }) {
+		return "any rows"
+	}
+	return "about " + extent(frames)
+}
+
 func amounts(totals map[frame.Kind]int64) string {
 	var parts []string
 	for _, words := range []struct {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/endpoint"
 )
 
 const (
@@ -117,7 +118,7 @@ func (p *progress) handle(event connector.Event) {
 	case connector.Resumed:
 		p.say("Resuming: what the target has already is not moved again")
 	case connector.Retrying:
-		p.say("Trying again in %s: %v", event.Pause.Round(100*time.Millisecond), event.Err)
+		p.say("%s", tryingAgain(event.Err, event.Pause))
 	case connector.Committing:
 		debug.FreeOSMemory() // the batches are done with, and the target's checks are the peak
 		p.mu.Lock()
@@ -129,8 +130,12 @@ func (p *progress) handle(event connector.Event) {
 	}
 }
 
+func tryingAgain(outage error, pause time.Duration) string {
+	return fmt.Sprintf("Trying again in %s: %s", pause.Round(100*time.Millisecond), endpoint.Masked(outage.Error()))
+}
+
 func (p *progress) plan(plan frame.Plan, now time.Time) {
-	p.say("Copying about %s into %s", extent(plan.Frames), quantity(int64(len(plan.Frames)), "frame", ""))
+	p.say("Copying %s into %s", estimate(plan.Frames), quantity(int64(len(plan.Frames)), "frame", ""))
 	if p.verbose {
 		_ = printLines(p.out, describeFrames(plan.Frames)...)
 	}

@@ -23,7 +23,7 @@ func (p *streamProgress) show(status stream.Status) {
 	}
 	switch {
 	case status.Outage != nil:
-		p.say("Trying again in %s: %v", status.Pause.Round(100*time.Millisecond), status.Outage)
+		p.say("%s", tryingAgain(status.Outage, status.Pause))
 	case p.last.Name == "" || p.last.Outage != nil || status.Partitions != p.last.Partitions:
 		p.say("Reading %s as the stream %s, in the group %s; %s to go", quantity(int64(status.Partitions), "partition", ""), status.Name, status.Group, count(status.Lag))
 		p.shown, p.shownAt = time.Now(), status.Messages

@@ -58,5 +58,5 @@ func previewLines(preview connector.Preview) []string {
 	if len(preview.Losses) == 0 {
 		texts = append(texts, "No losses: the target holds every type exactly.")
 	}
-	return append(texts, fmt.Sprintf("Would copy about %s, in %s mode. Nothing was changed.", extent(preview.Plan.Frames), preview.Plan.Mode))
+	return append(texts, fmt.Sprintf("Would copy %s, in %s mode. Nothing was changed.", estimate(preview.Plan.Frames), preview.Plan.Mode))
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/graphferry/graphferry/internal/rejectsfile"
 	"github.com/graphferry/graphferry/kafkasrc"
@@ -116,7 +117,7 @@ func (e *entry) follow(ctx context.Context, config stream.Config) error {
 			_, err := stream.Run(ctx, cluster, m, e.Store, config)
 			return err
 		})
-	}, func(outage error) { config.Progress(stream.Status{Outage: outage}) })
+	}, func(outage error, pause time.Duration) { config.Progress(stream.Status{Outage: outage, Pause: pause}) })
 }
 
 // halt ends the stream's run, and waits for that.
