@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -141,10 +142,14 @@ func (c *Cluster) Close() error {
 
 // ask makes requests that are safe to repeat within the time limit, and explains their failure.
 func (c *Cluster) ask(parent context.Context, requests func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(parent, stall.Brief(parent, patience))
+	limit := stall.Brief(parent, patience)
+	ctx, cancel := context.WithTimeout(parent, limit)
 	defer cancel()
 	for {
 		err := requests(ctx)
+		if errors.Is(err, context.DeadlineExceeded) {
+			err = fmt.Errorf("%w for %s", frame.ErrStalled, limit)
+		}
 		if refusal, _ := errors.AsType[*kerr.Error](err); !slices.Contains(moments, refusal) {
 			return c.explain(parent, err)
 		}

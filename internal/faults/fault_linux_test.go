@@ -18,7 +18,7 @@ type fault struct {
 	cause string
 }
 
-const connectionCause = `(?i)connection|server has gone|unavailable|shut ?down|starting up|crashed|no such session|EOF`
+const connectionCause = `(?i)connection|server has gone|unavailable|does not answer|shut ?down|starting up|crashed|no such session|EOF`
 
 func onNetwork(s scenario) bool { return s.side != spool && s.kind().served }
 

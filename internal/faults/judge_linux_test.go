@@ -40,6 +40,8 @@ func (r *run) judge(ended result) outcome {
 	}
 	if how == stated {
 		return how
+	} else if r.streams() {
+		r.dropStream()
 	}
 	frametest.EqualLines(r, r.read(), after(r.mode).Lines())
 	if verdict := r.plainly("verify", r.suite.expected(r.T, r.mode), r.ends[target].direct()); verdict.code != 0 {
@@ -93,12 +95,8 @@ var admits = regexp.MustCompile(`stays in Neo4j|may be deleted already|cannot ro
 
 // finish checks that the earlier data is whole, and finishes the copy.
 func (r *run) finish(ended result) outcome {
-	// A folder whose files were being moved into place refuses to be read, until the copy is resumed.
-	if _, err := read(r.Context(), r.ends[target].direct()); err != nil && strings.Contains(err.Error(), "moved only some of its files") {
-		if r.sawPart = true; r.plainly(append(r.arguments(false), "--resume")...).code != 0 {
-			r.Fatal("the copy cannot be resumed")
-		}
-		return resumed
+	if r.streams() {
+		return r.finishStream()
 	}
 	was, wanted, now := before(r.mode).Lines(), after(r.mode).Lines(), r.settledRead()
 	untouched, done := slices.Equal(now, was), slices.Equal(now, wanted)
@@ -143,8 +141,12 @@ func (r *run) wantWhole(was, wanted, now []string) {
 		r.Error("the target holds neither the earlier graph nor the new one")
 		frametest.EqualLines(r, now, was)
 	}
-	for _, line := range was {
-		if slices.Contains(wanted, line) && !slices.Contains(now, line) {
+	r.wantLines(slices.DeleteFunc(slices.Clone(was), func(line string) bool { return !slices.Contains(wanted, line) }), now)
+}
+
+func (r *run) wantLines(kept, now []string) {
+	for _, line := range kept {
+		if !slices.Contains(now, line) {
 			r.Fatalf("the target has lost %s", line)
 		}
 	}

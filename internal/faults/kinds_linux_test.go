@@ -12,7 +12,7 @@ import (
 	"github.com/graphferry/graphferry/internal/testserver"
 )
 
-// kind is a sort of source and target. A new one joins the suite by being listed in kinds.
+// kind is a sort of source and target. A new one joins the suite by being listed in targets, or in sources alone.
 type kind struct {
 	name  string
 	modes []frame.Mode
@@ -38,6 +38,8 @@ type end struct {
 	// text writes the endpoint, as it is reached at an address.
 	text   func(address string) string
 	server *server
+	// flags are those without which a source gives no graph.
+	flags []string
 	// disk is the folder that its data goes to, if that is known.
 	disk string
 	// litter lists the rows that loads have left lying about.
@@ -58,7 +60,13 @@ var (
 
 	storeKind = &kind{name: "store", modes: allModes, open: onDisk("", "graph.duckdb", "")}
 
-	kinds = []*kind{
+	xgtKind = &kind{
+		name: "xGT", modes: allModes[:3], open: openServe, served: true, commit: regexp.MustCompile(`\x1a\x04\x00\x00\x00\x00`), query: byCypher,
+		shared: func(role side) string { return map[side]string{source: "serve"}[role] }, downs: 1, inPart: true, noResume: true,
+	}
+
+	sources = append(slices.Clip(targets), kafkaKind)
+	targets = []*kind{
 		{
 			name: "Neo4j", modes: allModes, open: openNeo4j, served: true, commit: regexp.MustCompile(`(?s)\x00\x02.\x12\x00\x00`), query: byCypher,
 			shared: func(role side) string { return "Neo4j " + string(role) }, alone: true, downs: 0.15, crashesWhenFull: true, inPart: true, spools: true,
@@ -71,10 +79,7 @@ var (
 			name: "MariaDB", modes: allModes, open: openMariaDB, served: true, commit: sqlCommit, query: []string{"--sql", "SELECT name FROM Person"},
 			shared: func(side) string { return "MariaDB" }, downs: 0.5,
 		},
-		{
-			name: "xGT", modes: allModes[:3], open: openServe, served: true, commit: regexp.MustCompile(`\x1a\x04\x00\x00\x00\x00`), query: byCypher,
-			shared: func(role side) string { return map[side]string{source: "serve"}[role] }, downs: 1, inPart: true, noResume: true,
-		},
+		xgtKind,
 		{name: "SQLite", modes: allModes, open: openSQLite},
 		storeKind,
 		{name: "CSV", modes: allModes[:2], open: onDisk("csv:", "graph", "graph/.graphferry-loads/*/*.arrows"), spools: true},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -83,8 +84,12 @@ func (u *suite) newRun(t *testing.T, s scenario) *run {
 		}
 	}
 	for role, e := range r.ends {
-		if e.server != nil {
-			r.taps[role] = testserver.StartTap(t, e.server.address)
+		if e.server == nil {
+			continue
+		}
+		tap := testserver.StartTap(t, e.server.address)
+		if r.taps[role] = tap; e.server.advertised != nil {
+			tap.Swap(e.server.advertised(e.server.address), e.server.advertised(tap.Address))
 		}
 	}
 	return r
@@ -102,7 +107,7 @@ func (r *run) tapped(role side) string {
 
 // arguments are the job's. With the fault to come, they make the command give up soon.
 func (r *run) arguments(faulty bool) []string {
-	args := []string{r.command, r.tapped(source), "--temp-dir", r.temp}
+	args := append([]string{r.command, r.tapped(source), "--temp-dir", r.temp}, r.ends[source].flags...)
 	if faulty {
 		args = append(args, "--stall-limit", stallLimit.String())
 	}
@@ -112,7 +117,9 @@ func (r *run) arguments(faulty bool) []string {
 	case "verify":
 		return append(args, r.tapped(target))
 	}
-	if args = append(args, r.tapped(target), "--mode", string(r.mode), "--batch-size", "50"); r.mode == frame.Upsert {
+	if args = append(args, r.tapped(target), "--batch-size", "50"); r.streams() {
+		args = append(args, "--stream", streamName)
+	} else if args = append(args, "--mode", string(r.mode)); r.mode == frame.Upsert {
 		args = append(args, "--key", "Person=name", "--key", "Street=name")
 	}
 	if faulty {
@@ -151,8 +158,10 @@ type meter struct {
 
 // planning reports whether a copy has yet to say what it will do.
 func (r *run) planning() bool {
-	return r.command == "copy" && !strings.Contains(r.stderr.String(), "Copying about")
+	return r.command == "copy" && !underWay.MatchString(r.stderr.String())
 }
+
+var underWay = regexp.MustCompile(`(?m)^(Copying|Reading) `)
 
 // follow runs the job, and tells of each step until the command prints its result.
 func (r *run) follow(faulty bool, step func(meter)) result {
@@ -165,7 +174,7 @@ func (r *run) follow(faulty bool, step func(meter)) result {
 	for role, tap := range r.taps {
 		commit := map[side]*kind{source: r.source, target: r.target}[role].commit
 		tap.Listen(func(sent []byte) {
-			if count(meter{role, false}); commit.Match(sent) {
+			if count(meter{role, false}); commit != nil && commit.Match(sent) {
 				count(meter{role, true})
 			}
 		})

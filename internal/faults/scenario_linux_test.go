@@ -66,12 +66,12 @@ func scenarioOf(seed uint64) scenario {
 	}
 	for fault := pick(random, weighted...); ; {
 		s := scenario{
-			job:   job{command: pick(random, "copy", "copy", "copy", "copy", "copy", "copy", "verify", "query"), source: pick(random, kinds...), target: pick(random, kinds...)},
+			job:   job{command: pick(random, "copy", "copy", "copy", "copy", "copy", "copy", "verify", "query"), source: pick(random, sources...), target: pick(random, targets...)},
 			fault: fault, side: pick(random, source, target, target, spool), at: random.Float64(), early: random.IntN(6) == 0,
 			outage:    pick(random, 0, 0, 0, 0, 0, 400*time.Millisecond, 400*time.Millisecond, 2500*time.Millisecond, forGood),
 			unnoticed: random.IntN(3) == 0, retries: pick(random, 0, 1, 3, 3),
 		}
-		if s.mode = pick(random, s.target.modes...); s.command == "verify" {
+		if s.mode = pick(random, s.target.modes...); s.command == "verify" || s.streams() {
 			s.mode = frame.Create
 		} else if s.command == "query" {
 			s.target, s.mode = nil, ""
@@ -89,9 +89,12 @@ func scenarioOf(seed uint64) scenario {
 }
 
 func (s scenario) possible() bool {
+	if s.streams() && s.target == xgtKind {
+		return false // which is not promised to be exact
+	}
 	switch s.side {
 	case spool:
-		return s.command == "copy" && s.target.spools && s.source != storeKind
+		return s.command == "copy" && s.target.spools && s.source != storeKind && !s.streams()
 	case target:
 		return s.command != "query"
 	}

@@ -18,6 +18,8 @@ type server struct {
 	pid     func() int
 	crash   func()
 	start   func(context.Context) error
+	// advertised is for a server that sends clients to its own address, past the tap. It writes an address as the replies do.
+	advertised func(address string) []byte
 }
 
 func (s *server) restart(t *testing.T) {
@@ -27,11 +29,11 @@ func (s *server) restart(t *testing.T) {
 }
 
 func sqlServer(s *testserver.SQLServer) *server {
-	return &server{s.Address, func() int { return s.Pid() }, s.Crash, s.Restart}
+	return &server{address: s.Address, pid: func() int { return s.Pid() }, crash: s.Crash, start: s.Restart}
 }
 
 func neo4jServer(n *testserver.Neo4j) *server {
-	return &server{n.Address, func() int { return n.Pid() }, func() { n.Kill() }, func(ctx context.Context) error {
+	return &server{address: n.Address, pid: func() int { return n.Pid() }, crash: func() { n.Kill() }, start: func(ctx context.Context) error {
 		if err := n.Restart(ctx); err != nil {
 			return err
 		}

@@ -160,8 +160,9 @@ func (u *suite) source(t *testing.T, k *kind) *end {
 	return once(t, u, k, func() (e *end) {
 		t.Run("source", func(t *testing.T) {
 			book(t, scenario{job: job{source: k}})
-			e = k.open(u.T, source, false)
-			fill(t, e.direct(), graphOf(copied...))
+			if e = k.open(u.T, source, false); k != kafkaKind {
+				fill(t, e.direct(), graphOf(copied...))
+			}
 		})
 		return e
 	})

@@ -46,8 +46,11 @@ func tableRows() (byFault, from, to []string) {
 	for _, f := range faults {
 		byFault = append(byFault, f.name)
 	}
-	for _, k := range kinds {
-		from, to = append(from, "from "+k.name), append(to, "to "+k.name)
+	for _, k := range sources {
+		from = append(from, "from "+k.name)
+	}
+	for _, k := range targets {
+		to = append(to, "to "+k.name)
 	}
 	return byFault, from, to
 }

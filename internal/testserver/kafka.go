@@ -123,7 +123,7 @@ func (k *Kafka) command(args ...string) *exec.Cmd {
 // Restart starts the broker again after Kill or Stop.
 func (k *Kafka) Restart(ctx context.Context) (err error) {
 	k.Process, err = Start(ctx, k.command("kafka.Kafka", k.settingsFile()), filepath.Join(k.Home, "kafka.log"), func(ctx context.Context) error {
-		metadata, err := k.Admin.BrokerMetadata(ctx)
+		metadata, err := (&kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{}}).RequestWith(ctx, k.Client) // the admin client would answer from its cache
 		if err == nil && len(metadata.Brokers) == 0 {
 			err = errors.New("no broker has registered")
 		}

@@ -1,6 +1,7 @@
 package testserver
 
 import (
+	"bytes"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,6 +17,7 @@ type Tap struct {
 	Address string
 
 	listener atomic.Pointer[func([]byte)]
+	swap     atomic.Pointer[[2][]byte]
 	era      atomic.Pointer[era]
 }
 
@@ -57,6 +59,9 @@ func StartTap(t testing.TB, server string) *Tap {
 
 // Listen has each piece that a client sends shown to listen, before it is passed on. Calls may overlap.
 func (t *Tap) Listen(listen func(sent []byte)) { t.listener.Store(&listen) }
+
+// Swap changes some bytes wherever one piece of a reply has them. It is for a server that tells clients its own address.
+func (t *Tap) Swap(old, replacement []byte) { t.swap.Store(&[2][]byte{old, replacement}) }
 
 // Cut closes the connections. After Stall, only the client learns of that.
 func (t *Tap) Cut() { t.era.Load().doCut() }
@@ -107,6 +112,9 @@ func (x *tapToxic) Pipe(stub *toxics.ToxicStub) {
 			case chunk == nil:
 				input = nil
 			case x.passes(e, chunk.Data):
+				if swap := x.tap.Load().swap.Load(); swap != nil && x.replies {
+					chunk.Data = bytes.ReplaceAll(chunk.Data, swap[0], swap[1])
+				}
 				select {
 				case stub.Output <- chunk:
 				case <-e.over:
