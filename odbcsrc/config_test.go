@@ -41,6 +41,14 @@ func TestBadConnectionStringsKeepTheirSecrets(t *testing.T) {
 	}
 }
 
+func TestHasSecret(t *testing.T) {
+	for text, want := range map[string]bool{"DSN=d;Uid=ada@example.com": false, "DSN=d;PWD=x": true, "Driver=Oracle;DBQ=scott/tiger@orcl": true} {
+		if HasSecret(text) != want {
+			t.Errorf("%q: want %t", text, want)
+		}
+	}
+}
+
 func FuzzConnectionString(f *testing.F) {
 	f.Add("Driver={a}};b};PWD=x", "p;w}d")
 	f.Fuzz(func(t *testing.T, text, password string) {

@@ -170,6 +170,28 @@ func TestLatestWithinOneSecond(t *testing.T) {
 	})
 }
 
+func TestLatestAmongSQLitesSpellings(t *testing.T) {
+	f := sqlite.with(t, `CREATE TABLE person (id INTEGER PRIMARY KEY, at TIMESTAMP, name TEXT);
+		INSERT INTO person VALUES (1, '2025-01-01T09:00:00', 'old'), (2, '2025-01-01 09:00:00', 'old'), (3, '2025-01-01T10:00:00.001', 'old')`)
+	var rows []props
+	for id := range 3 {
+		rows = append(rows, props{"id": id + 1, "at": value.LocalDateTime{Time: time.Date(2025, 1, 1, 10, 0, 0, 0, time.UTC)}, "name": "new"})
+	}
+	data := partly(frametest.Vertices("person", rows...))
+	data.LatestBy = "at"
+	must(t, f.feed(data).write(data))
+	f.shows("SELECT group_concat(name) FROM person", "new,new,old")
+}
+
+func TestLatestOfATypeThatIsKeptAsTextIsRefused(t *testing.T) {
+	data := partly(frametest.Vertices("person", props{"id": 1, "age": value.Duration{Seconds: 9}}))
+	data.LatestBy = "age"
+	f := sqlite.with(t, "")
+	f.load(frame.Create, data)
+	_, _, err := f.write(frame.Plan{Mode: frame.Upsert}, data)
+	frametest.Fails(t, err, frame.ErrConflict, "cannot tell which row is the latest")
+}
+
 func TestFeedFollowsLabelsThatAnotherAdds(t *testing.T) {
 	onEach(t, servers, func(t *testing.T, s server) {
 		f := s.with(t, "")

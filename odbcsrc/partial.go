@@ -42,6 +42,15 @@ func (p *publication) setPartly(t *target, places []int) error {
 	return nil
 }
 
+// checkLatest refuses a LatestBy that the database would order wrongly.
+func (db *DB) checkLatest(f frame.Frame) error {
+	latest, has := f.Fields().Property(f.LatestBy)
+	if has && !db.dialect.Orders(latest.Variants[0].Type) {
+		return fmt.Errorf("%s keeps %s.%s as text, so it cannot tell which row is the latest", db.dialect.Title, f.Name, f.LatestBy)
+	}
+	return nil
+}
+
 // notOlder is the condition, never null, that a staged row is as late as the table's. It is empty if the frame has no LatestBy.
 func (p *publication) notOlder(t *target, table string) string {
 	latest, has := t.Result.Fields().Property(t.Loaded.LatestBy)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
-	"math"
 	"strconv"
 	"strings"
 
@@ -60,16 +59,12 @@ func arguments(query frame.Query) ([]any, error) {
 			return nil, frame.Errorf(frame.ErrUsage, "parameter %q: over ODBC a query's parameters are question marks, and their values are named 1, 2 and so on", name)
 		}
 		switch v := v.(type) {
-		case nil, string, []byte, int64:
+		case nil, string, []byte, int64, float64:
 			args[place-1] = v
 		case int:
 			args[place-1] = int64(v)
 		case bool:
 			args[place-1] = map[bool]string{false: "0", true: "1"}[v]
-		case float64:
-			if args[place-1] = v; v == math.Trunc(v) && math.Abs(v) < 1<<53 {
-				args[place-1] = int64(v) // as it was before a scan went through JSON
-			}
 		default:
 			args[place-1] = value.Text(v)
 		}

@@ -229,6 +229,12 @@ func (f fixture) ask(ctx context.Context, sql string, params map[string]any) (st
 	return text, nil
 }
 
+func TestAWholeFloatParameterStaysAFloat(t *testing.T) {
+	got, err := sqlite.with(t, "").ask(t.Context(), "SELECT 5 / ? AS half", map[string]any{"1": 2.0})
+	must(t, err)
+	equal(t, got, "half [2.5]")
+}
+
 func TestAsk(t *testing.T) {
 	onEach(t, append(servers, generic), func(t *testing.T, s server) {
 		f := s.with(t, shop)

@@ -104,6 +104,9 @@ func (db *DB) declare(f frame.Frame, c frame.Column) string {
 // stage lays out the target's staging table.
 func (s session) stage(t *target) error {
 	d, f := s.dialect, t.Loaded
+	if err := s.checkLatest(f); err != nil && t.Kept {
+		return fmt.Errorf("%w: give latest_by a field of integers", err)
+	}
 	var missing []string
 	t.staged = nil
 	positions := arrange.Positions(t.Result, f)

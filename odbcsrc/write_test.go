@@ -102,6 +102,35 @@ func TestValuesThatDoNotFit(t *testing.T) {
 	})
 }
 
+func TestColumnsThatWouldChangeValuesSilently(t *testing.T) {
+	type column struct {
+		declared      string
+		kept, changed any
+	}
+	onEach(t, []server{postgres, mariaDB}, func(t *testing.T, s server) {
+		for _, c := range map[string][]column{
+			"mariadb": {
+				{"DOUBLE(7,2)", 1.23, 1.239}, {"FLOAT(7,2)", 1.25, 1.125}, {"FLOAT", 16777216, 123456790},
+				{"YEAR", 2005, 5}, {"CHAR(5)", " ab", "ab "}, {"BINARY(2)", []byte{1, 0}, []byte{1}},
+			},
+			"postgresql": {
+				{"interval year", value.Duration{Months: 24}, value.Duration{Months: 14}},
+				{"interval year to month", value.Duration{Months: 14}, value.Duration{Days: 1}},
+				{"interval day to minute", value.Duration{Days: 1, Seconds: 60}, value.Duration{Seconds: 61}},
+				{"interval second(0)", value.Duration{Seconds: 61}, value.Duration{Nanos: 5e8}},
+				{"name", strings.Repeat("n", 63), strings.Repeat("ö", 32)}, {`"char"`, "a", "ab"},
+			},
+		}[s.name] {
+			f := s.with(t, "CREATE TABLE t (id INTEGER, v "+c.declared+")")
+			_, reasons, err := f.write(frame.Plan{Mode: frame.Append}, frametest.Table("t", props{"id": 1, "v": c.kept}, props{"id": 2, "v": c.changed}))
+			if must(t, err); len(reasons) != 1 {
+				t.Errorf("%s rejects %q", c.declared, reasons)
+			}
+			f.shows("SELECT id FROM t", "1")
+		}
+	})
+}
+
 func TestSQLiteKeepsNumbersAndTextApart(t *testing.T) {
 	f := sqlite.with(t, "CREATE TABLE t (code STRING, total NUMERIC, free)")
 	long := value.Decimal{Unscaled: decimal128.FromI64(1234567890123456789), Scale: 2}

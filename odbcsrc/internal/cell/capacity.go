@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -30,6 +31,8 @@ type Capacity struct {
 	Digits int
 	// Numeric says that text which looks like a number is stored as an integer or a real.
 	Numeric bool
+	// Changes, if not nil, finds further values that the column would change.
+	Changes func(v any) bool
 }
 
 var numbers = []frame.Base{frame.Bool, frame.Int, frame.Uint, frame.Float32, frame.Float, frame.Decimal}
@@ -76,6 +79,22 @@ func (c Capacity) checker(v *Values) (check func(row int) error, state string) {
 	if list, isList := v.column.(*array.List); isList && c.Type.Depth > 0 {
 		return c.listChecker(v, list)
 	}
+	fits, state := c.typeChecker(v)
+	if c.Changes == nil {
+		return fits, state
+	}
+	return func(row int) (err error) {
+		if fits != nil {
+			err = fits(row)
+		}
+		if err == nil && c.Changes(value.At(v.column, row)) {
+			return errors.New("it would be changed")
+		}
+		return err
+	}, cmp.Or(state, "22000")
+}
+
+func (c Capacity) typeChecker(v *Values) (check func(row int) error, state string) {
 	switch base := c.Type.Base; {
 	case slices.Contains(numbers, base):
 		if fits := c.numberChecker(v.from); fits != nil {
@@ -150,10 +169,12 @@ func (c Capacity) numberChecker(from frame.Type) func(text []byte) error {
 		return func(text []byte) error { _, err := parseBool(text); return err }
 	case t.Base == frame.Uint:
 		return func(text []byte) error { _, err := parseUint(text); return err }
-	case t.Base == frame.Float32:
-		return func(text []byte) error { return exactFloat(text, 32) }
-	case t.Base == frame.Float:
-		return func(text []byte) error { return exactFloat(text, 64) }
+	case t.Base == frame.Float32 || t.Base == frame.Float:
+		bits, exact := map[frame.Base]int{frame.Float32: 32, frame.Float: 64}[t.Base], exactFloat
+		if from.Base == frame.Int || from.Base == frame.Uint {
+			exact = exactInteger
+		}
+		return func(text []byte) error { return exact(text, bits) }
 	case t.Base == frame.Decimal:
 		return func(text []byte) error {
 			n, err := parseNumber(text)

@@ -80,6 +80,12 @@ func (n number) equal(m number) bool {
 		n.negative == m.negative && n.exponent == m.exponent && string(n.whole)+string(n.fraction) == string(m.whole)+string(m.fraction)
 }
 
+// Fits reports whether a number's text has no more digits than a precision and a scale allow.
+func Fits(text string, precision, scale int) bool {
+	n, err := parseNumber([]byte(text))
+	return err == nil && n.fits(precision, scale) == nil
+}
+
 // WholeDigits counts the digits before the point in a number's text.
 func WholeDigits(text string) (digits int, ok bool) {
 	n, err := parseNumber([]byte(text))
@@ -179,6 +185,15 @@ func exactFloat(text []byte, bits int) error {
 		}
 	}
 	return errInexact
+}
+
+// exactInteger refuses an integer that a float only comes near, although that may print with its digits.
+func exactInteger(text []byte, bits int) error {
+	f, err := parseFloat(text, bits)
+	if err == nil && strconv.FormatFloat(f, 'f', 0, 64) != string(text) {
+		return errInexact
+	}
+	return err
 }
 
 func parseBool(text []byte) (bool, error) {

@@ -31,6 +31,8 @@ type Native struct {
 	Arguments []int
 	// Numeric says that the column stores text which looks like a number as an integer or a real.
 	Numeric bool
+	// Changes finds the values that such a column would take, and silently change.
+	Changes func(c Column, v any) bool
 	// Unless is a condition. If any row meets it, the column is of the base Otherwise.
 	Unless    string
 	Otherwise frame.Base
@@ -210,6 +212,12 @@ func (d *Dialect) Stored(t frame.Type) frame.Type {
 	return frame.Text.Type()
 }
 
+// Orders reports whether the stored values of a type can be put in order.
+func (d *Dialect) Orders(t frame.Type) bool {
+	inOrderAsText := []frame.Base{frame.Date, frame.LocalTime, frame.LocalDateTime, frame.UUID}
+	return d.Stored(t) == t || t.Depth == 0 && (d.Ordered[t.Base] != "" || slices.Contains(inOrderAsText, t.Base))
+}
+
 // ColumnType is how a column of a stored type is declared. It is part of a key of keyColumns, if that is not zero.
 func (d *Dialect) ColumnType(t frame.Type, keyColumns int) string {
 	name := d.ColumnTypes[t.Base]
@@ -227,6 +235,9 @@ func (d *Dialect) ColumnType(t frame.Type, keyColumns int) string {
 // Capacity is what the column holds of values of its type.
 func (c Column) Capacity() cell.Capacity {
 	capacity := cell.Capacity{Type: c.Type(), Declared: c.Declared, NotNull: c.NotNull, Bits: c.Bits, Unsigned: c.Unsigned, Digits: c.Digits, Numeric: c.Numeric}
+	if c.Changes != nil {
+		capacity.Changes = func(v any) bool { return c.Changes(c, v) }
+	}
 	switch {
 	case c.Base == frame.Decimal:
 		capacity.Type.Precision, capacity.Type.Scale = c.Size, c.Scale

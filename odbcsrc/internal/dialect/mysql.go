@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/frame/value"
 	"github.com/graphferry/graphferry/odbcsrc/internal/cell"
 	"github.com/graphferry/graphferry/odbcsrc/internal/odbc"
 )
@@ -23,16 +24,16 @@ func mySQLFamily(name, title, collation string, feeding Feeding) *Dialect {
 		"mediumint":  {Base: frame.Int, Bits: 24},
 		"int":        {Base: frame.Int, Bits: 32},
 		"bigint":     {Base: frame.Int, Bits: 64},
-		"year":       {Base: frame.Int, Bits: 16},
+		"year":       {Base: frame.Int, Bits: 16, Changes: isShortYear},
 		"bit(1)":     {Base: frame.Bool, Wire: odbc.Binary},
 		"bit":        {Base: frame.Uint, Wire: odbc.Binary},
 		// As text, a float has six digits.
-		"float":     {Base: frame.Float32, Select: "%s * 1e0"},
-		"double":    {Base: frame.Float},
+		"float":     {Base: frame.Float32, Select: "%s * 1e0", Changes: isRounded},
+		"double":    {Base: frame.Float, Changes: isRounded},
 		"decimal":   {Base: frame.Decimal},
-		"char":      {Base: frame.Text},
+		"char":      {Base: frame.Text, Changes: isTrimmed},
 		"varchar":   {Base: frame.Text},
-		"binary":    {Base: frame.Bytes},
+		"binary":    {Base: frame.Bytes, Changes: isPadded},
 		"varbinary": {Base: frame.Bytes},
 		"json":      jsonText,
 		"uuid":      {Base: frame.UUID},
@@ -116,3 +117,16 @@ func mySQLFamily(name, title, collation string, feeding Feeding) *Dialect {
 		Feeding: feeding,
 	}
 }
+
+// Even in strict mode, 5 becomes the year 2005, a DOUBLE(7,2) rounds, a CHAR loses its last spaces and a BINARY gains zeros.
+
+func isShortYear(_ Column, v any) bool {
+	digits, _ := cell.WholeDigits(value.Text(v))
+	return digits == 1 || digits == 2
+}
+
+func isRounded(c Column, v any) bool { return c.Size > 0 && !cell.Fits(value.Text(v), c.Size, c.Scale) }
+
+func isTrimmed(_ Column, v any) bool { return strings.HasSuffix(value.Text(v), " ") }
+
+func isPadded(c Column, v any) bool { return len(v.([]byte)) < c.Size }

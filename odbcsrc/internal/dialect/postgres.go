@@ -1,7 +1,10 @@
 package dialect
 
 import (
+	"strings"
+
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/frame/value"
 	"github.com/graphferry/graphferry/odbcsrc/internal/cell"
 	"github.com/graphferry/graphferry/odbcsrc/internal/odbc"
 )
@@ -86,12 +89,8 @@ var postgres = &Dialect{
 			"time with time zone":         {Base: frame.Time, Digits: 6, Zoned: true},
 			"timestamp without time zone": {Base: frame.LocalDateTime, Digits: 6},
 			"timestamp with time zone":    {Base: frame.DateTime, Digits: 6},
-			"interval":                    {Base: frame.Duration, Digits: 6},
 		},
-		// A cast to text is not always what a type prints: inet gains a mask.
-		Unknown: func(string) Native {
-			return Native{Base: frame.Text, Select: "CASE WHEN %[1]s::text IS NOT NULL THEN concat(%[1]s) END", Long: true, Cast: "%s"}
-		},
+		Unknown: otherPostgresType,
 		Scale: "max(scale(%s::numeric))",
 		// COALESCE gives the base type of a domain.
 		TypeOf:         "pg_typeof(COALESCE(%s, NULL))::text",
@@ -125,4 +124,29 @@ var postgres = &Dialect{
 		// No vacuum reaches a temporary table.
 		Temporary: "TEMPORARY", TemporaryOptions: "ON COMMIT DELETE ROWS",
 	},
+}
+
+func otherPostgresType(name string) Native {
+	if words := strings.Split(name, " "); words[0] == "interval" {
+		return Native{Base: frame.Duration, Digits: 6, Changes: finerThan[words[len(words)-1]]}
+	}
+	// A cast to text is not always what a type prints: inet gains a mask.
+	printed := Native{Base: frame.Text, Select: "CASE WHEN %[1]s::text IS NOT NULL THEN concat(%[1]s) END", Long: true, Cast: "%s"}
+	if most, cuts := map[string]int{"name": 63, `"char"`: 1}[name]; cuts {
+		printed.Changes = func(_ Column, v any) bool { return len(value.Text(v)) > most }
+	}
+	return printed
+}
+
+// finerThan has the last field that an interval may be declared with, which drops all that comes after it.
+var finerThan = map[string]func(Column, any) bool{
+	"year":   durationHas(func(d value.Duration) bool { return d != value.Duration{Months: d.Months - d.Months%12} }),
+	"month":  durationHas(func(d value.Duration) bool { return d != value.Duration{Months: d.Months} }),
+	"day":    durationHas(func(d value.Duration) bool { return d.Seconds != 0 || d.Nanos != 0 }),
+	"hour":   durationHas(func(d value.Duration) bool { return d.Seconds%3600 != 0 || d.Nanos != 0 }),
+	"minute": durationHas(func(d value.Duration) bool { return d.Seconds%60 != 0 || d.Nanos != 0 }),
+}
+
+func durationHas(test func(value.Duration) bool) func(Column, any) bool {
+	return func(_ Column, v any) bool { return test(v.(value.Duration)) }
 }

@@ -69,11 +69,13 @@ var sqlite = &Dialect{
 		Style:        cell.Style{UTC: "Z", NoNaN: true, NoNegativeZero: true},
 		SingleBinary: true, OneWriter: true, AtomicDDL: true, Update: updateFrom, AddColumn: addColumn,
 		Index: "CREATE INDEX %[2]s ON %[4]s (%[3]s)",
-		// As text, a Z sorts after a fraction of a second.
-		Ordered: map[frame.Base]string{frame.DateTime: "rtrim(%s, 'Z')", frame.Uint: "CAST(%s AS NUMERIC)", frame.Decimal: "CAST(%s AS NUMERIC)"},
+		Ordered: map[frame.Base]string{frame.DateTime: inTimeOrder, frame.LocalDateTime: inTimeOrder, frame.Uint: "CAST(%s AS NUMERIC)", frame.Decimal: "CAST(%s AS NUMERIC)"},
 	},
 	Feeding: Feeding{Temporary: "TEMPORARY"},
 }
+
+// inTimeOrder spells a timestamp in one way. As text, a T sorts after a space, and a Z after a fraction of a second.
+const inTimeOrder = "replace(rtrim(%s, 'Z'), 'T', ' ')"
 
 // affinity reads a declared type by SQLite's own rules. No length or width is enforced.
 func affinity(name string) Native {
