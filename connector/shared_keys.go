@@ -85,7 +85,7 @@ func (s *Shared) checkKeys(ctx context.Context, t *transfer, outline Outline) er
 	}
 	check, err := newTransfer(writtenKeys{folder: s.folder}, spool, nil)
 	if err == nil {
-		check.plan, err = spool.Fit(ctx, spoolPlan(plan))
+		check.plan, err = spool.Fit(ctx, spoolPlan(s.target.Traits(), plan))
 	}
 	if err != nil {
 		return err

@@ -24,6 +24,12 @@ func wantsSpool(target frame.Traits, plan frame.Plan) bool {
 	return target.Spool != nil && target.Spool(plan) || plan.Merging() && !target.Merges
 }
 
+// findsMatches reports whether the spool must find the rows that match each other. A graph
+// database would find them too, but too late to give the edges of one that it skips to the other.
+func findsMatches(target frame.Traits, plan frame.Plan) bool {
+	return plan.Mode.Keeps() || target.Graph && plan.OnDuplicate.Skips() && !plan.Merging()
+}
+
 // spoolIfAsked puts the spool before a target that asks for it, unless the source
 // has settled its rows already.
 func (t *transfer) spoolIfAsked() {
@@ -31,7 +37,7 @@ func (t *transfer) spoolIfAsked() {
 		return
 	}
 	source, ok := t.source.(frame.SettledSource)
-	matches := t.plan.Mode.Keeps() && slices.ContainsFunc(t.plan.Frames, func(f frame.Frame) bool { return len(f.Match) > 0 })
+	matches := findsMatches(t.target.Traits(), t.plan) && slices.ContainsFunc(t.plan.Frames, func(f frame.Frame) bool { return len(f.Match) > 0 })
 	// What such a target drops is gone for good, so even a settled source is read whole first.
 	drops := t.plan.Mode == frame.Replace && !t.target.Traits().Atomic && !t.target.Traits().Positions
 	switch {
@@ -83,12 +89,12 @@ func (s spooled) Begin(ctx context.Context, plan frame.Plan, reject func(frame.R
 }
 
 // spoolPlan is the load of an empty spool that settles all that the target's own rows have no say in.
-func spoolPlan(plan frame.Plan) frame.Plan {
+func spoolPlan(target frame.Traits, plan frame.Plan) frame.Plan {
 	own := plan
 	own.Namespace, own.Mode, own.Frames = "", frame.Create, slices.Clone(plan.Frames)
 	own.Indexes, own.KeepIDs = nil, false
-	if plan.Mode.Keeps() {
-		own.Mode = frame.Append // which finds the rows that match each other
+	if findsMatches(target, plan) {
+		own.Mode = frame.Append
 	}
 	if plan.Mode == frame.Update {
 		own.OnMissing = frame.MissingSkip
@@ -120,7 +126,7 @@ type spooledLoad struct {
 }
 
 func (l *spooledLoad) begin(ctx context.Context) error {
-	plan, err := l.spool.Fit(ctx, spoolPlan(l.plan))
+	plan, err := l.spool.Fit(ctx, spoolPlan(l.sink.Traits(), l.plan))
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,8 @@ package frame_test
 
 import (
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -83,5 +85,16 @@ func TestValidate(t *testing.T) {
 		graph := frametest.Movies()
 		spoil(graph)
 		frametest.Fails(t, frame.Validate(graph.Frames()), frame.ErrUsage, text)
+	}
+}
+
+func TestAnEndKeepsTheWholeOfItsKey(t *testing.T) {
+	key := frame.PropertyColumns("at", []frame.Type{frame.DateTime.Type()})
+	note := frame.PropertyColumns("seen", []frame.Type{frame.DateTime.Type()})
+	events := frame.Frame{Name: "Event", Kind: frame.Vertex, Key: []string{"at"}, Columns: slices.Concat(key, note)}
+	next := frame.Frame{Name: "NEXT", Kind: frame.Edge, Source: frame.End{Frame: "Event"}, Target: frame.End{Frame: "Event"}}
+	picks, err := frame.Select([]frame.Frame{events, next}, frame.Selection{Edges: []string{"NEXT"}, KeyOnlyEnds: true})
+	if err != nil || len(key) < 2 || !reflect.DeepEqual(picks[0].Frame.Columns, key) {
+		t.Errorf("got %+v and %v, want the columns %+v", picks, err, key)
 	}
 }

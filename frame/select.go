@@ -103,10 +103,11 @@ func (s Selection) pick(f Frame, endsOnly bool) (Pick, error) {
 	}
 	structural := slices.Concat(f.Key, f.Source.Columns, f.Target.Columns)
 	var columns []Column
+	var needed bool
 	for _, c := range f.Columns {
 		isProperty := c.Role == Value || c.Role.Companion()
 		excluded := isProperty && s.ExcludesProperty(c.property(), f.wholeNames()...)
-		needed := !isProperty || slices.Contains(structural, c.Name)
+		needed = !isProperty || slices.Contains(structural, c.Name) || c.Role.Companion() && needed // as the column before it is
 		switch {
 		case excluded && needed:
 			return Pick{}, Errorf(ErrUsage, "%s.%s is a key, and cannot be left out", f.Name, c.property())

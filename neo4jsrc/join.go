@@ -10,8 +10,7 @@ import (
 func (db *DB) Sharing() frame.Sharing { return frame.Sharing{Merges: true, InOrder: true} }
 
 func checkShared(plan frame.Plan) error {
-	skips := plan.OnDuplicate == frame.DuplicateSkip || plan.OnDuplicate == frame.DuplicateSkipSame
-	if plan.Shared && plan.Merging() && plan.Mode == frame.Append && skips {
+	if plan.Shared && plan.Merging() && plan.Mode == frame.Append && plan.OnDuplicate.Skips() {
 		return frame.Errorf(frame.ErrUnsupported, "several machines cannot make this load: a model's rows could not tell the nodes that Neo4j had, "+
 			"which are to be skipped, from those that they made. Leave --on-duplicate out, or copy on one machine")
 	}

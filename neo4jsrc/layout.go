@@ -67,7 +67,10 @@ func layoutOf(plan frame.Plan, present []index) (layout, error) {
 			l.identifyNodes(t, present)
 		}
 	}
-	outside := outsideEnds(plan, present)
+	outside, err := outsideEnds(plan, present)
+	if err != nil {
+		return l, err
+	}
 	for _, f := range outside {
 		t := &target{Shape: neo4jfit.ShapeOf(plan, f), key: f.FieldsOf(f.Key)}
 		t.index, _ = f.KeyIndex()
@@ -89,27 +92,6 @@ func layoutOf(plan frame.Plan, present []index) (layout, error) {
 		l.last = append(l.last, index{Index: wanted})
 	}
 	return l, nil
-}
-
-// outsideEnds describes the ends of a plan's edges that are none of its frames, but labels with a uniqueness constraint.
-func outsideEnds(plan frame.Plan, present []index) (frames []frame.Frame) {
-	for _, edges := range plan.Frames {
-		for _, e := range edges.Ends() {
-			at := slices.IndexFunc(present, func(i index) bool {
-				return i.Unique && !i.Edge && i.On == e.Frame && len(i.Properties) == len(e.Columns)
-			})
-			if _, known := frame.Find(slices.Concat(plan.Frames, frames), e.Frame); known || at < 0 {
-				continue
-			}
-			f := frame.Frame{Name: e.Frame, Kind: frame.Vertex, Key: present[at].Properties}
-			for i, property := range f.Key {
-				column, _ := edges.Column(e.Columns[i])
-				f.Columns = append(f.Columns, frame.Column{Name: property, Type: column.Type})
-			}
-			frames = append(frames, f.AsGraph())
-		}
-	}
-	return frames
 }
 
 func (t *target) placesOf(properties []string) (places []int) {

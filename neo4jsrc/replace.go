@@ -52,6 +52,9 @@ func (s scope) holds(labels []string) bool {
 
 // checkReplace refuses to delete what the plan does not bring back, unless it is forced to.
 func (db *DB) checkReplace(ctx context.Context, plan frame.Plan, c census) (notes []string, err error) {
+	if err := db.checkEdgesAreReplaced(ctx, plan); err != nil {
+		return nil, err
+	}
 	s := scopeOf(plan)
 	var obstacles []string
 	for _, match := range s.matches() {
@@ -81,6 +84,23 @@ func (db *DB) checkReplace(ctx context.Context, plan frame.Plan, c census) (note
 		return append(notes, "deletes "+frame.Some(obstacles)), nil
 	}
 	return nil, frame.Errorf(frame.ErrConflict, "replacing would also delete %s: copy those too, or add --force", frame.Some(obstacles))
+}
+
+// checkEdgesAreReplaced refuses edges between nodes that stay, if Neo4j has such: no deleted node would take them along.
+func (db *DB) checkEdgesAreReplaced(ctx context.Context, plan frame.Plan) error {
+	loaded := frame.Names(plan.Frames)
+	for _, f := range plan.Frames {
+		if f.Kind != frame.Edge || slices.Contains(loaded, f.Source.Frame) || slices.Contains(loaded, f.Target.Frame) {
+			continue
+		}
+		pattern := fmt.Sprintf("(:%s)-[:%s]->(:%s)", name(f.Source.Frame), name(f.Type), name(f.Target.Frame))
+		if found, err := db.first(ctx, "MATCH "+pattern+" RETURN 1 LIMIT 1", nil); err != nil {
+			return err
+		} else if found != nil {
+			return frame.Errorf(frame.ErrConflict, "replace deletes only the relationships of the nodes that it replaces, so %s would be there twice: use --mode upsert", pattern)
+		}
+	}
+	return nil
 }
 
 // usersLabels leaves out the helper labels of unfinished loads.

@@ -21,6 +21,11 @@ func (s *surveyor) frames() ([]frame.Frame, error) {
 	for _, fam := range s.families() {
 		frames = append(frames, s.vertexFrame(fam))
 	}
+	for _, label := range slices.Sorted(maps.Keys(s.sel.Where)) {
+		if s.sel.FramePerLabel && s.labels[label] > 0 && !slices.ContainsFunc(frames, func(f frame.Frame) bool { return f.AnswersTo(label) }) {
+			return nil, frame.Errorf(frame.ErrUsage, "with --frame-per-label, a condition needs a label that gets a frame, and %s gets none", label)
+		}
+	}
 	// Edge frames are named after their ends, so those names must be final.
 	setDistinctNames(frames, 0)
 	vertices, homes := len(frames), newHomes(frames, s.sel)
@@ -162,9 +167,13 @@ func (s *surveyor) withProperties(f frame.Frame, from []*group) frame.Frame {
 	all, seen, bytes := properties{}, int64(0), int64(0)
 	for _, g := range from {
 		seen, bytes = seen+g.seen, bytes+g.bytes
+		names := g.names
+		if f.Kind == frame.Vertex && len(f.Labels) == 0 { // whose nodes may still have marker labels
+			names = append(slices.Clip(names), frame.Unlabeled)
+		}
 		for property, types := range g.properties {
 			for t := range types {
-				if !s.sel.ExcludesProperty(property, owners(g.names)...) {
+				if !s.sel.ExcludesProperty(property, names...) {
 					all.add(property, t)
 				}
 			}

@@ -90,6 +90,14 @@ func TestShape(t *testing.T) {
 	}
 }
 
+func TestNoConditionOrExclusionIsDropped(t *testing.T) {
+	_, db := holding(t, "CREATE (:Entity {ssn: 1, name: 'a'}), (:Person:Employee {public: false})")
+	got := mustCopy(t, db, connector.MarkerLabels("Entity"), connector.Vertices("unlabeled"), connector.Exclude("unlabeled.ssn"))
+	frametest.EqualLines(t, got.Lines(), []string{`(:Entity {name: "a"})`})
+	_, _, err := copyOf(t.Context(), db, connector.FramePerLabel(), connector.Vertices("Person"), connector.Where("Employee", "n.public"))
+	frametest.Fails(t, err, frame.ErrUsage, "Employee gets none")
+}
+
 func TestColumnsAndPairs(t *testing.T) {
 	for graph, want := range map[string][]string{
 		"CREATE (:L1)-[:R]->(:L2)-[:R]->(:L3)":                            {"L1 1", "L2 1", "L3 1", "L1_R_L2 1", "L2_R_L3 1"},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/neo4jfit"
@@ -36,8 +37,12 @@ func (db *DB) Fit(ctx context.Context, plan frame.Plan) (frame.Plan, error) {
 	if err == nil {
 		present, err = db.indexes(ctx)
 	}
+	var outside []frame.Frame
 	if err == nil {
-		err = plan.Check(db.Traits(), outsideEnds(plan, present)...)
+		outside, err = outsideEnds(plan, present)
+	}
+	if err == nil {
+		err = plan.Check(db.Traits(), outside...)
 	}
 	switch {
 	case err != nil:
@@ -61,6 +66,9 @@ func (db *DB) adoptKeys(ctx context.Context, plan frame.Plan) error {
 			if key := keys.labels[label]; len(f.KnownBy()) == 0 && key != nil && !slices.ContainsFunc(key, lacks) {
 				f.Match = key
 			}
+		}
+		if own := f.KnownBy(); plan.Mode != frame.Update && len(f.Match) > 0 && !slices.Equal(own, f.Match) {
+			return frame.Errorf(frame.ErrUnsupported, "%q has the key %q, and only update can match it on %q: use --key %s=%s", f.Name, own, f.Match, f.Name, strings.Join(own, ","))
 		}
 		if f.Kind != frame.Edge && plan.Mode.Merges() && len(f.Common) == 0 {
 			return frame.Errorf(frame.ErrUnsupported, "%s finds nodes by a label, and those of %q have none in common: copy one label at a time", plan.Mode, f.Name)

@@ -281,6 +281,39 @@ func TestEdgesJoinNodesThatAreThere(t *testing.T) {
 	_, err := connector.Copy(t.Context(), source, db, connector.AsEdges("WROTE", ends...))
 	must(t, err)
 	answers(t, server, "MATCH (a)-[r:WROTE]->(b) RETURN a.email, properties(r), b.email", "[[a map[] b]]")
+	_, err = connector.Copy(t.Context(), source, db, connector.AsEdges("WROTE", ends...), connector.Mode(frame.Replace))
+	frametest.Fails(t, err, frame.ErrConflict, "would be there twice")
+}
+
+func TestAnEndsColumnPicksAmongConstraints(t *testing.T) {
+	server, db := holding(t, "CREATE CONSTRAINT FOR (b:Book) REQUIRE b.id IS UNIQUE", "CREATE CONSTRAINT FOR (b:Book) REQUIRE b.isbn IS UNIQUE",
+		"CREATE CONSTRAINT FOR (p:Person) REQUIRE p.id IS UNIQUE", "CREATE (:Person {id: 1}), (:Book {id: 1, isbn: 2}), (:Book {id: 2, isbn: 1})")
+	source := storeOf(t, frametest.Graph{frametest.Table("WROTE", props{"author": 1, "book": 1})})
+	edges := connector.AsEdges("WROTE", frame.End{Frame: "Person", Columns: []string{"author"}}, frame.End{Frame: "Book", Columns: []string{"book"}})
+	_, err := connector.Copy(t.Context(), source, db, edges)
+	frametest.Fails(t, err, frame.ErrUsage, "--rename-column")
+	for _, key := range []string{"id", "isbn"} {
+		server.Must(t, "MATCH ()-[r]->() DELETE r", nil)
+		_, err = connector.Copy(t.Context(), source, db, edges, connector.RenameColumn("book", key))
+		must(t, err)
+		answers(t, server, "MATCH ()-->(b) RETURN b."+key, "[[1]]")
+	}
+}
+
+func TestAKeyBesideAFramesOwnIsNotIgnored(t *testing.T) {
+	_, db := holding(t)
+	source := storeOf(t, frametest.Graph{frametest.Vertices("Person", props{"id": 1, "email": "a"})})
+	_, err := connector.Copy(t.Context(), source, db, connector.Mode(frame.Upsert), connector.Key("Person", "email"))
+	frametest.Fails(t, err, frame.ErrUnsupported, "--key Person=id")
+}
+
+func TestTheEdgesOfASkippedDuplicateJoinTheNodeThatStays(t *testing.T) {
+	server, db := holding(t)
+	people := frametest.Nodes("Person", props{frame.IDColumn: 5, "email": "a"}, props{frame.IDColumn: 6, "email": "a"}, props{frame.IDColumn: 7, "email": "b"})
+	source := storeOf(t, frametest.Graph{people, frametest.Edges("KNOWS", people, people, props{"from": 6, "to": 7})})
+	_, err := connector.Copy(t.Context(), source, db, connector.Key("Person", "email"), connector.OnDuplicate(frame.DuplicateSkip), connector.Spool(store.Spool()))
+	must(t, err)
+	answers(t, server, "MATCH (a)-->(b) RETURN a.email, b.email", "[[a b]]")
 }
 
 func TestConstraintsIndexesAndIDs(t *testing.T) {
