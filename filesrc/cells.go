@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/graphferry/graphferry/frame"
@@ -32,6 +33,8 @@ func (w witness) in(column string) string {
 
 // cellProfile follows each way of reading a column of text, until a value rules it out.
 type cellProfile struct {
+	// asked is the base that the column was given, if any.
+	asked         frame.Base
 	seen, notBool bool
 	// fitting counts the values before the spoiler.
 	fitting int
@@ -68,7 +71,7 @@ func (p *cellProfile) add(w witness) {
 	if !p.typed() {
 		return
 	}
-	if w.text = strings.TrimSpace(w.text); w.text == "" {
+	if w.text = strings.TrimSpace(w.text); w.text == "" || p.rejects(w.text) {
 		return
 	}
 	p.notBool = p.notBool || !strings.EqualFold(w.text, "true") && !strings.EqualFold(w.text, "false")
@@ -78,6 +81,25 @@ func (p *cellProfile) add(w witness) {
 		p.spoiler.keep(w)
 	}
 	p.seen, p.fitting = true, p.fitting+1
+}
+
+func isNumeric(base frame.Base) bool {
+	return slices.Contains([]frame.Base{frame.Int, frame.Uint, frame.Float32, frame.Float, frame.Decimal}, base)
+}
+
+// rejects finds a value that no reading makes one of the asked type. It shows nothing about the others.
+func (p *cellProfile) rejects(text string) bool {
+	switch {
+	case isNumeric(p.asked):
+		if _, withPoint := scalar.Plain(text, false); withPoint || scalar.IsSpecial(text) {
+			return false
+		}
+		_, withComma := scalar.Plain(text, true)
+		return !withComma
+	case p.asked == frame.Date || p.asked == frame.LocalDateTime || p.asked == frame.DateTime:
+		return scalar.ReadTemporal(text, orders[0]).Value == nil && scalar.ReadTemporal(text, orders[1]).Value == nil
+	}
+	return false
 }
 
 func (p *cellProfile) addNumber(w witness) {

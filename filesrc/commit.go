@@ -20,18 +20,12 @@ func (l *load) Commit(ctx context.Context) (frame.Outcome, error) {
 		return frame.Outcome{}, errEnded
 	}
 	parts, err := readEach[state](l.dir, "*"+stateSuffix)
-	if err == nil {
-		err = l.catchUp(ctx)
-	}
-	published := filepath.Join(l.dir, publishedName)
-	if err == nil && !exists(published) {
-		if err = l.finishFiles(ctx, parts); err == nil {
-			err = publish(context.WithoutCancel(ctx), l.dir)
-		}
+	if err == nil { // loads take turns, as each writes the catalog that it has read
+		err = durable.LockedFolder(ctx, filepath.Dir(l.dir), errEnded, func() error { return l.putInPlace(ctx, parts) })
 	}
 	var p publication
 	if err == nil {
-		_, err = durable.ReadJSON(published, &p)
+		_, err = durable.ReadJSON(filepath.Join(l.dir, publishedName), &p)
 	}
 	if err != nil {
 		return frame.Outcome{}, err
@@ -45,6 +39,16 @@ func (l *load) Commit(ctx context.Context) (frame.Outcome, error) {
 	}
 	l.ended.Store(true)
 	return frame.Outcome{Counts: counts, Notes: p.Notes}, discard(l.dir)
+}
+
+func (l *load) putInPlace(ctx context.Context, parts []state) error {
+	if err := l.catchUp(ctx); err != nil || exists(filepath.Join(l.dir, publishedName)) {
+		return err
+	}
+	if err := l.finishFiles(ctx, parts); err != nil {
+		return err
+	}
+	return publish(context.WithoutCancel(ctx), l.dir)
 }
 
 // finishFiles writes each frame's file, and then their publication.

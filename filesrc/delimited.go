@@ -40,6 +40,16 @@ func (d *dialect) cell(rec *record, i int) (string, bool) {
 	return text, text != "" && !slices.Contains(d.Nulls, text) || len(rec.quoted) > 0 && rec.quoted[i] && !d.AllQuoted
 }
 
+// showsNull reports whether a row shows that its file can write null without quotes, as R does with NA.
+func (d *dialect) showsNull(row record) bool {
+	for i, text := range row.cells {
+		if bare := i >= len(row.quoted) || !row.quoted[i]; bare && row.problem == nil && (text == "" || text == "NA" || len(d.Nulls) > 0) {
+			return true
+		}
+	}
+	return false
+}
+
 func (d *dialect) reader(r io.Reader) *csv.Reader {
 	reader := csv.NewReader(r)
 	reader.Comma, reader.TrimLeadingSpace, reader.FieldsPerRecord, reader.ReuseRecord = d.Delimiter, d.Padded, -1, true
@@ -71,7 +81,7 @@ func readDelimited(f *file, r io.Reader, at mark, emit func(*record) error) erro
 		} else if bytes.IndexByte(raw, '"') >= 0 {
 			d.restore(&rec, reader, whole, rec.line-start.Lines-count(whole[:len(whole)-len(raw)]))
 		}
-		if rec.problem == nil && !d.Exact && isBlank(&rec) {
+		if rec.problem == nil && !d.Exact && d.isBlank(&rec) {
 			continue
 		}
 		if rec.problem == nil && d.Header != nil {
@@ -89,8 +99,9 @@ func count(text []byte) int64 { return int64(bytes.Count(text, []byte("\n"))) }
 
 func filled(cell string) bool { return strings.TrimSpace(cell) != "" }
 
-func isBlank(rec *record) bool {
-	return !slices.ContainsFunc(rec.cells, filled) && (len(rec.cells) > 1 || len(rec.quoted) == 0)
+func (d *dialect) isBlank(rec *record) bool {
+	quotesMeanNothing := len(rec.cells) > 1 && (d.Header == nil || d.AllQuoted)
+	return !slices.ContainsFunc(rec.cells, filled) && (quotesMeanNothing || !slices.Contains(rec.quoted, true))
 }
 
 // mend reads a line again if all that is wrong is a quote within a cell that has none around it, as in 5" nail.

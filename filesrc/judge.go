@@ -61,6 +61,8 @@ func (j judge) settle(name string, p *cellProfile, asked frame.Type) (v verdict,
 		return asText, nil
 	case p.seen && numeric:
 		v, err = j.number(name, p)
+	case isNumeric(asked.Base) && p.marked.found() && j.mark < 0:
+		v, err = asText, j.ambiguousMark(name, p)
 	case p.seen && temporal:
 		v, err = j.date(name, p, asked.Base != "")
 	case p.seen && !p.notBool:
@@ -96,14 +98,18 @@ func (j judge) number(name string, p *cellProfile) (verdict, error) {
 	case at < 0 && !hasComma && delimiter != ';':
 		at = 0
 	default:
-		return asText, frame.Errorf(frame.ErrData, "%s is ambiguous, as the decimal mark may be a point or a comma: write %s, decimal=comma, or type.%s=text",
-			p.marked.in(name), j.option("decimal=point"), name)
+		return asText, j.ambiguousMark(name, p)
 	}
 	t, fits := p.numbers[at].Type()
 	if p.numbers[at].failed || !fits {
 		return asText, nil
 	}
 	return verdict{Type: t, spelling: spelling{Comma: at == 1}}, nil
+}
+
+func (j judge) ambiguousMark(name string, p *cellProfile) error {
+	return frame.Errorf(frame.ErrData, "%s is ambiguous, as the decimal mark may be a point or a comma: write %s, decimal=comma, or type.%s=text",
+		p.marked.in(name), j.option("decimal=point"), name)
 }
 
 func (j judge) date(name string, p *cellProfile, asked bool) (verdict, error) {

@@ -18,6 +18,8 @@ type layout struct {
 	// Asked lists the members of JSON records whose types were given, and Added the columns that the rows lack.
 	Asked []string `json:"asked,omitempty"`
 	Added []string `json:"added,omitempty"`
+	// Unnamed is the column of the JSON members whose name is empty.
+	Unnamed string `json:"unnamed,omitempty"`
 }
 
 // cut leaves the first rows.

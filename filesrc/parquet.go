@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -48,6 +49,9 @@ func withParquet(f *file, mem memory.Allocator, work func(*pqarrow.FileReader, *
 }
 
 func (f *file) damaged(err error) error {
+	if strings.Contains(err.Error(), "outside the Arrow nanosecond range") {
+		return frame.Errorf(frame.ErrUnsupported, "%s has an INT96 timestamp outside the years 1677 to 2262, which cannot be read: write it with TIMESTAMP_MICROS", f.Shown)
+	}
 	return frame.Errorf(frame.ErrData, "%s is not Parquet, or is cut short or damaged: %w", f.Shown, err)
 }
 

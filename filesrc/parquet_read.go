@@ -102,7 +102,7 @@ func (r *partReader) convert(stored arrow.RecordBatch, names []string) (chunk fr
 					continue
 				}
 			}
-			chunk.Rejects = append(chunk.Rejects, frame.Reject{Frame: shape.Name, Origin: r.file.origin(0, before+int64(i)+1), Reason: err.Error(), Row: wholeRow(stored, names, i)})
+			chunk.Rejects = append(chunk.Rejects, frame.Reject{Frame: shape.Name, Origin: r.file.origin(0, before+int64(i)+1), Reason: err.Error(), Row: r.wholeRow(stored, names, i)})
 		}
 		if first := before + int64(from) + 1; i > from {
 			rows := assemble(shape.Schema(), columns, builder.Batch(), from, i)
@@ -113,10 +113,15 @@ func (r *partReader) convert(stored arrow.RecordBatch, names []string) (chunk fr
 	return chunk
 }
 
-func wholeRow(stored arrow.RecordBatch, names []string, row int) map[string]any {
+func (r *partReader) wholeRow(stored arrow.RecordBatch, names []string, row int) map[string]any {
 	whole := map[string]any{}
 	for i, name := range names {
 		whole[name] = value.At(stored.Column(i), row)
+	}
+	for _, field := range r.frame.Fields() {
+		if give := r.added(field); give != nil {
+			whole[field.Name], _ = give(r.at.Rows + int64(row) + 1) // which its survey has read
+		}
 	}
 	return whole
 }

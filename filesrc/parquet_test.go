@@ -2,6 +2,7 @@ package filesrc_test
 
 import (
 	"database/sql"
+	"strings"
 	"testing"
 
 	_ "github.com/duckdb/duckdb-go/v2"
@@ -32,5 +33,21 @@ func TestParquetToAndFromAnotherProgram(t *testing.T) {
 	var got string
 	if err := db.QueryRow(`SELECT concat_ws(' ', b, c, c_nanos, d, j) FROM 'out.parquet'`).Scan(&got); err != nil || got != "1.50 2025-01-02 03:04:05 6 [1, NULL] é" {
 		t.Errorf("DuckDB reads %q, with %v", got, err)
+	}
+}
+
+func TestARejectedRowOfParquetKeepsItsPartition(t *testing.T) {
+	folder(t)
+	db, err := sql.Open("duckdb", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	if _, err := db.Exec(`COPY (SELECT 7 AS year, TIME '24:00:00' AS due) TO 't' (FORMAT parquet, PARTITION_BY year)`); err != nil {
+		t.Fatal(err)
+	}
+	got := read(t, filesrc.Config{Path: "t"})
+	if !strings.HasPrefix(got, "rejected") || !strings.Contains(got, " year:7]") {
+		t.Errorf("got %s", got)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/frame/frametest"
@@ -73,4 +74,27 @@ func TestACommitThatWasCutShort(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestCopiesIntoOneFolderKeepEachOthersFrames(t *testing.T) {
+	files, err := Open(Config{Path: t.TempDir(), Format: CSV})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var all frametest.Graph
+	var copies errgroup.Group
+	for _, label := range []string{"A", "B", "C", "D", "E", "F"} {
+		own := frametest.Vertices(label, frametest.Props{"id": 1})
+		all = append(all, own)
+		copies.Go(func() error {
+			_, err := frametest.Write(t.Context(), memory.DefaultAllocator, files, frame.Plan{ID: label, Mode: frame.Create, Origin: label}, frametest.Graph{own}, nil)
+			return err
+		})
+	}
+	err = copies.Wait()
+	got, readErr := frametest.Read(t.Context(), files, frame.Selection{})
+	if err != nil || readErr != nil {
+		t.Fatal(err, readErr)
+	}
+	frametest.Equal(t, got, all)
 }

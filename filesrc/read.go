@@ -230,6 +230,7 @@ func (r *partReader) memberFiller(fields frame.Fields, declared bool) func(jsonr
 	}
 	return func(object jsonrows.Value, row []any) (failure error) {
 		for name, member := range object.All() {
+			name = cmp.Or(name, r.Unnamed)
 			i, known := places[name]
 			if !known && declared && len(r.scan.Selection.Exclude) == 0 {
 				return frame.Unknown("column", name, fields.Names())

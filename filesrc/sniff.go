@@ -40,11 +40,14 @@ func (s *Files) sniff(f *file, exact bool) (start mark, notes []string, err erro
 	}
 	if !f.Format.delimited() {
 		first, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
-		f.Dialect.Document = f.Format == JSON || bytes.HasPrefix(first, []byte("[")) || string(bytes.TrimSpace(first)) == "{"
+		f.Dialect.Document = f.Format == JSON || opensDocument.Match(first)
 		return start, nil, nil
 	}
 	return s.sniffDelimited(f, head, errors.Is(err, io.EOF))
 }
+
+// opensDocument matches the first line of a list of objects, or of an object that has several lines.
+var opensDocument = regexp.MustCompile(`^(\[\s*([{\]]|$)|\{\s*$)`)
 
 // excelHint is the line by which a file tells Excel its delimiter.
 var excelHint = regexp.MustCompile(`^"?sep=([^"\r\n])"?[,;\t]*\r?\n`)
@@ -90,6 +93,9 @@ func (s *Files) sniffDelimited(f *file, head []byte, whole bool) (start mark, no
 	if err := s.readHeader(f, header, c.Header == 0); err != nil {
 		return start, nil, err
 	}
+	d.AllQuoted = d.AllQuoted && !slices.ContainsFunc(best.rows[best.header+1:], func(row record) bool {
+		return (whole || row.next.Offset < int64(len(head))) && d.showsNull(row)
+	})
 	return mark{Offset: header.next.Offset, Lines: header.next.Lines}, notes, nil
 }
 

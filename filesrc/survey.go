@@ -3,6 +3,7 @@ package filesrc
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"runtime"
 	"slices"
 	"strings"
@@ -61,6 +62,16 @@ func (f *findings) column(key, name string) *column {
 	return c
 }
 
+// nameUnnamed gives a name to the column of the JSON members that have none, if there is one.
+func (f *findings) nameUnnamed() string {
+	c := f.byName[""]
+	if c == nil {
+		return ""
+	}
+	c.name = frame.Naming{}.Distinct([]string{"unnamed"}, slices.Collect(maps.Keys(f.byName))...)[0]
+	return c.name
+}
+
 // key is the same for names that are of one column. Only JSON tells letter cases apart.
 func (f *file) key(name string) string {
 	if f.Format.family() == JSONL || f.Dialect.Exact {
@@ -100,7 +111,7 @@ func (v *survey) run(ctx context.Context) (frame.Frame, error) {
 	if err != nil {
 		return frame.Frame{}, err
 	}
-	l := layout{Files: v.files, Exact: v.written != nil, Spellings: map[string]spelling{}}
+	l := layout{Files: v.files, Exact: v.written != nil, Spellings: map[string]spelling{}, Unnamed: all.nameUnnamed()}
 	f := frame.Frame{Name: v.name, Kind: frame.Table}
 	if v.written != nil {
 		f, err = *v.written, v.checkWritten(all)
@@ -163,7 +174,8 @@ func (v *survey) readText(ctx context.Context, f *file, found *findings) error {
 	found.notes, found.bytes, f.Spans = notes, f.Size, []span{{From: at}}
 	var watched []int
 	for i, name := range f.Dialect.Header {
-		if found.column(f.key(name), name); v.written == nil && (v.asked(name).Base != frame.Text || strings.HasPrefix(name, unnamedPrefix)) {
+		cells := &found.column(f.key(name), name).cells
+		if cells.asked = v.asked(name).Base; v.written == nil && (cells.asked != frame.Text || strings.HasPrefix(name, unnamedPrefix)) {
 			watched = append(watched, i)
 		}
 	}

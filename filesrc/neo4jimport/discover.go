@@ -82,6 +82,8 @@ func (d *dialect) set(flag, setting string) error {
 	character := setting
 	if code, err := strconv.ParseInt(strings.TrimPrefix(setting, "U+"), 16, 32); err == nil && strings.HasPrefix(setting, "U+") {
 		character = string(rune(code))
+	} else if code, err := strconv.ParseUint(strings.TrimPrefix(setting, `\`), 10, 16); err == nil && strings.HasPrefix(setting, `\`) {
+		character = string(rune(code))
 	} else if setting == "TAB" || setting == `\t` {
 		character = "\t"
 	}
@@ -99,7 +101,7 @@ func (d *dialect) set(flag, setting string) error {
 		d.trims = on
 	case flag == "--ignore-empty-strings":
 		d.dropsEmpty = on
-	case flag == "--delimiter", flag == "--quote", flag == "--legacy-style-quoting" && on, flag == "--input-encoding" && !strings.EqualFold(setting, "UTF-8"),
+	case flag == "--delimiter", flag == "--quote", (flag == "--legacy-style-quoting" || flag == "--auto-skip-subsequent-headers") && on, flag == "--input-encoding" && !strings.EqualFold(setting, "UTF-8"),
 		flag == "--input-type" && !strings.EqualFold(setting, "csv"):
 		return frame.Errorf(frame.ErrUnsupported, "an import with %s=%s cannot be read", flag, setting)
 	}

@@ -200,6 +200,17 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestARejectedRowHasTheNamesOfItsFrame(t *testing.T) {
+	engine, err := store.Open(t.Context(), "")
+	must(t, err)
+	defer engine.Close()
+	var rejects strings.Builder
+	_, err = connector.Copy(t.Context(), folderWith(t, map[string]string{"A.csv": "id:ID,n:int,m:int\na,x,2\n"}), engine, connector.Rejects(&rejects, 1))
+	if must(t, err); !strings.Contains(rejects.String(), `"row":{"id":"a","m":2,"n":"x"}`) {
+		t.Error(rejects.String())
+	}
+}
+
 func TestOtherPeoplesFolders(t *testing.T) {
 	for _, tc := range []struct {
 		name    string
@@ -230,6 +241,8 @@ func TestOtherPeoplesFolders(t *testing.T) {
 		{name: "LDBC", files: map[string]string{
 			"headers.txt": "s/tag id:ID(Tag)\ns/tag_hasType_tag :START_ID(Tag)|:END_ID(Tag)\n", "s/tag_0_0.csv": "id\n7\n", "s/tag_hasType_tag_0_0.csv": "a|b\n7|7\n",
 		}, want: []string{"(:Tag {id: 7})", "(:Tag {id: 7})-[:HAS_TYPE {}]->(:Tag {id: 7})"}},
+		{name: "a character by its number", files: map[string]string{"import.args": `--array-delimiter='\33' --nodes=A=a.txt`, "a.txt": ":ID,l:int[]\na,1!2\n"}, want: []string{"(:A {l: [1, 2]})"}},
+		{name: "headers that are skipped", files: map[string]string{"import.args": "--auto-skip-subsequent-headers --nodes=A=a.txt", "a.txt": ":ID\na\n"}, failure: "cannot be read"},
 		{name: "a bad value", files: map[string]string{"A.csv": ":ID,n:int\na,1\nb,x\n"}, failure: `A.csv, line 3: n: "x" is not of type int`},
 		{name: "an open quote", files: map[string]string{"A.csv": ":ID\n\"a\nb\n"}, failure: "line 2: a quote is not closed"},
 		{name: "a stray file", files: map[string]string{"A.csv": ":ID\na\n", "notes.csv": "x\n"}, failure: "notes.csv has no header"},

@@ -1,6 +1,7 @@
 package neo4jimport
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -142,6 +143,7 @@ type reader struct {
 type receiver struct {
 	*frame.Builder
 	name     string
+	fields   frame.Fields
 	anyLabel []string
 	// columns read each field from the cell at its place, which is -1 for a field that the input lacks.
 	columns []column
@@ -157,9 +159,9 @@ func (r *reader) receiverOf(h home) *receiver {
 	if r.into[h] = nil; !selected {
 		return nil
 	}
-	to := &receiver{Builder: frame.NewBuilder(r.Allocator, f), name: f.Name, labels: -1}
+	to := &receiver{Builder: frame.NewBuilder(r.Allocator, f), name: f.Name, fields: f.Fields(), labels: -1}
 	_ = json.Unmarshal(f.Spec, &to.anyLabel) // which Frames wrote
-	for i, field := range f.Fields() {
+	for i, field := range to.fields {
 		place := slices.IndexFunc(r.in.columns, func(c column) bool { return c.name == field.Name })
 		c := r.in.columns[max(place, 0)]
 		if field.Role == frame.Labels {
@@ -180,29 +182,32 @@ func (r *reader) add(at *records, cells []cell) {
 		return
 	}
 	r.held, r.bytes = r.held+1, r.bytes+len(at.raw)
-	if err := to.add(r.in, cells, tags); err != nil {
-		row := map[string]any{}
-		for i, c := range cells {
-			name := fmt.Sprint("column ", i+1)
-			if i < len(r.in.header) {
-				name = r.in.header[i]
-			}
-			row[name] = string(c.text)
+	row, err := to.parse(r.in, cells, tags)
+	if err == nil {
+		err = to.Append(row)
+	}
+	if err != nil {
+		whole := to.fields.Map(row)
+		for i := len(r.in.columns); i < len(cells); i++ {
+			whole[fmt.Sprint("column ", i+1)] = string(cells[i].text)
 		}
-		r.rejects = append(r.rejects, frame.Reject{Frame: to.name, Origin: at.origin(), Reason: err.Error(), Row: row})
+		r.rejects = append(r.rejects, frame.Reject{Frame: to.name, Origin: at.origin(), Reason: err.Error(), Row: whole})
 	}
 }
 
-func (to *receiver) add(in *input, cells []cell, tags []string) (err error) {
+// parse gives a cell's text in the place of a value that it cannot read, so that a rejected row can be mended.
+func (to *receiver) parse(in *input, cells []cell, tags []string) (row []any, failure error) {
 	if slices.ContainsFunc(cells[min(len(cells), len(in.columns)):], func(c cell) bool { return len(c.text) > 0 }) {
-		return errors.New("it has more columns than its header")
+		failure = errors.New("it has more columns than its header")
 	}
-	row := make([]any, len(to.places))
+	row = make([]any, len(to.places))
 	for i, place := range to.places {
-		if 0 <= place && place < len(cells) {
-			if row[i], err = to.columns[i].parse(cells[place], in.dialect); err != nil {
-				return fmt.Errorf("%s: %w", to.columns[i].name, err)
-			}
+		if place < 0 || place >= len(cells) {
+			continue
+		}
+		var err error
+		if row[i], err = to.columns[i].parse(cells[place], in.dialect); err != nil {
+			row[i], failure = string(cells[place].text), cmp.Or(failure, fmt.Errorf("%s: %w", to.columns[i].name, err))
 		}
 	}
 	if to.labels >= 0 {
@@ -212,7 +217,7 @@ func (to *receiver) add(in *input, cells []cell, tags []string) (err error) {
 		}
 		row[to.labels] = labels
 	}
-	return to.Append(row)
+	return row, failure
 }
 
 func (r *reader) flush() error {

@@ -72,7 +72,15 @@ func ReadJSON(path string, into any) (found bool, err error) {
 // Locked runs work while no other goroutine or process has the lock of a file. If
 // the file's folder is not there, it returns gone.
 func Locked(ctx context.Context, path string, gone error, work func() error) error {
-	lock := flock.New(path, flock.SetPermissions(0o666))
+	return holding(ctx, flock.New(path, flock.SetPermissions(0o666)), gone, work)
+}
+
+// LockedFolder is [Locked] for a folder itself, which so needs no file in it.
+func LockedFolder(ctx context.Context, dir string, gone error, work func() error) error {
+	return holding(ctx, flock.New(dir, flock.SetFlag(os.O_RDONLY)), gone, work)
+}
+
+func holding(ctx context.Context, lock *flock.Flock, gone error, work func() error) error {
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); errors.Is(err, os.ErrNotExist) {
 		return gone
 	} else if err != nil {

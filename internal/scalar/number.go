@@ -176,8 +176,6 @@ func IsSpecial(text string) bool { return text == "NaN" || text == "Infinity" ||
 
 // Numbers finds the type that holds some numbers exactly. The zero value has seen none.
 type Numbers struct {
-	Seen bool
-
 	fractions, negatives       bool
 	noInt, noUint, noFloat     bool
 	wholeDigits, decimalPlaces int
@@ -185,7 +183,6 @@ type Numbers struct {
 
 // Add takes note of a number from [Plain], from JSON, or one that [IsSpecial].
 func (s *Numbers) Add(plain string) {
-	s.Seen = true
 	n, ok := split(plain, '.')
 	if !ok {
 		s.fractions, s.noFloat, s.wholeDigits = true, s.noFloat || !IsSpecial(plain), frame.MaxPrecision+1
@@ -207,7 +204,7 @@ func (s *Numbers) Add(plain string) {
 // Plus is the numbers of both.
 func (s Numbers) Plus(o Numbers) Numbers {
 	return Numbers{
-		s.Seen || o.Seen, s.fractions || o.fractions, s.negatives || o.negatives, s.noInt || o.noInt, s.noUint || o.noUint, s.noFloat || o.noFloat,
+		s.fractions || o.fractions, s.negatives || o.negatives, s.noInt || o.noInt, s.noUint || o.noUint, s.noFloat || o.noFloat,
 		max(s.wholeDigits, o.wholeDigits), max(s.decimalPlaces, o.decimalPlaces),
 	}
 }
