@@ -169,6 +169,18 @@ func TestRules(t *testing.T) {
 	}
 }
 
+func TestAMemberOfATextColumnIsSplit(t *testing.T) {
+	rows := tables{frametest.Table("events", frametest.Props{"payload": `{"tags": "a;b"}`})}
+	got := load(t, newStore(t), rules(`p: {label: P, key: {id: {field: "payload.tags[]", split: ";"}}}`, ""), rows)
+	frametest.EqualLines(t, got.lines, []string{`(:P {id: "a"})`, `(:P {id: "b"})`})
+}
+
+func TestTimesOfDayWithOffsetsOrderNothing(t *testing.T) {
+	m := parse(t, rules(`p: {label: P, key: id, latest_by: {field: at, type: time}}`, ""))
+	_, err := m.Source(tables{events(`{"id": 1, "at": "10:00:00+02:00"}`)}).Frames(t.Context(), frame.Selection{})
+	frametest.Fails(t, err, frame.ErrUsage, "cannot order times of day")
+}
+
 func TestEveryTypePassesThrough(t *testing.T) {
 	things := frametest.EveryType(func(v any) (any, bool) { return v, true })[0]
 	table := things

@@ -1,13 +1,10 @@
 package model
 
 import (
-	"cmp"
 	"errors"
-	"math/big"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/alecthomas/participle/v2"
 	"github.com/alecthomas/participle/v2/lexer"
@@ -211,55 +208,4 @@ func (t *test) holds(v any, operands []any) truth {
 		return ordered && -order < len(t.Operator)-1
 	})
 	return truthOf(passes != (t.NotIn || t.Operator == "!=" || t.Operator == "<>"))
-}
-
-// compare orders two numbers, two times, two durations, or two other values of one type.
-func compare(a, b any) (order int, ordered bool) {
-	type instant interface{ UTC() time.Time }
-	switch a := a.(type) {
-	case string:
-		text, ok := b.(string)
-		return strings.Compare(a, text), ok
-	case instant:
-		if t, ok := b.(instant); ok {
-			return a.UTC().Compare(t.UTC()), true
-		}
-	case int64, uint64, float32, float64, value.Decimal:
-		if x, y, whole := integers(a, b); whole {
-			return cmp.Compare(x, y), true
-		}
-		if x, y := exact(a), exact(b); x != nil && y != nil {
-			return x.Cmp(y), true
-		}
-	case value.Duration:
-		if d, ok := b.(value.Duration); ok {
-			return cmp.Or(cmp.Compare(seconds(a), seconds(d)), cmp.Compare(a.Nanos, d.Nanos)), true
-		}
-	default:
-		return strings.Compare(value.Text(a), value.Text(b)), true
-	}
-	return 0, false
-}
-
-// seconds takes a month for 30 days, as the store does when it merges.
-func seconds(d value.Duration) int64 { return (d.Months*30+d.Days)*24*60*60 + d.Seconds }
-
-func integers(a, b any) (x, y int64, both bool) {
-	x, first := a.(int64)
-	y, second := b.(int64)
-	return x, y, first && second
-}
-
-// exact is a number as it prints, or nil.
-func exact(v any) *big.Rat {
-	switch v := v.(type) {
-	case *big.Rat:
-		return v
-	case int64:
-		return big.NewRat(v, 1)
-	case uint64, float32, float64, value.Decimal:
-		number, _ := new(big.Rat).SetString(value.Text(v))
-		return number
-	}
-	return nil
 }

@@ -109,6 +109,8 @@ func (b *binder) makeFrame(at int, name string) frame.Frame {
 		f.LatestBy = ""
 	} else if len(latest.Variants) > 1 || latest.Variants[0].Type.Depth > 0 {
 		b.add(first.at, "\"latest_by\" needs single values of one type: give %q a \"type\"", f.LatestBy)
+	} else if latest.Variants[0].Type.Base == frame.Time {
+		b.add(first.at, "\"latest_by\" cannot order times of day that have offsets, as %q has: use a datetime or a localtime", f.LatestBy)
 	}
 	// Keys and ends keep their places, so they can follow their columns to other names.
 	f = frame.Naming{}.Columns(f)

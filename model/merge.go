@@ -76,20 +76,6 @@ func groupRows(f frame.Frame, pieces []arrow.RecordBatch) *grouping {
 	return g
 }
 
-// recency orders two values of a LatestBy, null first.
-func recency(a, b any) int {
-	switch {
-	case a == nil && b == nil:
-		return 0
-	case a == nil:
-		return -1
-	case b == nil:
-		return 1
-	}
-	order, _ := compare(a, b)
-	return order
-}
-
 func (g *grouping) assemble() arrow.RecordBatch {
 	builder := array.NewRecordBuilder(memory.DefaultAllocator, g.Schema())
 	defer builder.Release()

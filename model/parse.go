@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 	"slices"
 
 	"github.com/graphferry/graphferry/frame"
@@ -196,9 +197,13 @@ func (p *modelParser) common(r *rule, n *node) {
 func (p *modelParser) latestBy(r *rule, n *node) string {
 	field := p.ref(n)
 	for _, known := range r.properties {
-		if known.text == field.text || known.name == field.text {
-			return known.name
+		if known.text != field.text && known.name != field.text {
+			continue
 		}
+		if field.conversion != (conversion{}) && !reflect.DeepEqual(field.conversion, known.conversion) {
+			p.add(field.at, "rows are ordered by the property %q as it is read: give that this type and format", known.name)
+		}
+		return known.name
 	}
 	r.properties = append(r.properties, property{field.ownName(), field})
 	return field.ownName()
