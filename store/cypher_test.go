@@ -116,6 +116,7 @@ func TestCypherOnCompositeKeys(t *testing.T) {
 	}), map[string]string{
 		"MATCH (a:City)-[r:Road]-(b) RETURN a.land, a.name, b.name ORDER BY a.name, b.name": `["US", "Paris", "Reno"] ["US", "Reno", "Paris"] ["US", "Reno", "Reno"]`,
 		"MATCH (a) WHERE NOT (a)--() RETURN a.land, labels(a)":                              `["FR", ["City"]]`,
+		"MATCH p = shortestPath((a)-[r WHERE false]->(b)) RETURN p":                         "error: a WHERE within a shortest path",
 		// In these, some ends are not looked up.
 		"MATCH (a)-[r]-(b) RETURN count(*), count(DISTINCT r)":                                         "[3, 2]",
 		"MATCH (a)-[r]->(b) RETURN count(DISTINCT a)":                                                  "[2]",

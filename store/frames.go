@@ -113,7 +113,11 @@ func (s *Store) ClearFrames(ctx context.Context, namespace string, names ...stri
 		cleared := slices.DeleteFunc(c.frames, func(f frame.Frame) bool { return !slices.Contains(names, f.Name) })
 		for _, f := range cleared {
 			table := s.table(c.namespace, f.Name)
-			if err := conn.Script(ctx, "DROP TABLE "+table, createTable(table, f.Columns)); err != nil {
+			indexes, err := s.indexesOf(ctx, conn, c.namespace, f.Name)
+			if err == nil {
+				err = conn.Script(ctx, append([]string{"DROP TABLE " + table, createTable(table, f.Columns)}, indexes...)...)
+			}
+			if err != nil {
 				return err
 			}
 		}

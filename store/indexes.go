@@ -50,11 +50,11 @@ func (l *load) createIndex(ctx context.Context, conn *duck.Conn, index frame.Ind
 }
 
 // indexesOf gives the statements that create a frame's indexes again.
-func (p *publication) indexesOf(t target) (statements []string, err error) {
-	rows, err := p.conn.Values(p.ctx, `SELECT index_name, if(is_unique, 'UNIQUE', ''), array_to_string(expressions::VARCHAR[], ', ') FROM duckdb_indexes()
-		WHERE database_name = $1 AND schema_name = $2 AND table_name = $3`, p.store.database, p.plan.Namespace, t.Result.Name)
+func (s *Store) indexesOf(ctx context.Context, conn *duck.Conn, namespace, name string) (statements []string, err error) {
+	rows, err := conn.Values(ctx, `SELECT index_name, if(is_unique, 'UNIQUE', ''), array_to_string(expressions::VARCHAR[], ', ') FROM duckdb_indexes()
+		WHERE database_name = $1 AND schema_name = $2 AND table_name = $3`, s.database, namespace, name)
 	for _, row := range rows {
-		statements = append(statements, fmt.Sprintf("CREATE %s INDEX %s ON %s (%s)", row[1], duck.Name(row[0].(string)), t.table, row[2]))
+		statements = append(statements, fmt.Sprintf("CREATE %s INDEX %s ON %s (%s)", row[1], duck.Name(row[0].(string)), s.table(namespace, name), row[2]))
 	}
 	return statements, err
 }

@@ -217,12 +217,12 @@ func TestAFrameThatGainsEndsHasANewRevision(t *testing.T) {
 	}
 }
 
-func TestAWiderFrameKeepsItsIndexes(t *testing.T) {
+func TestAWiderOrClearedFrameKeepsItsIndexes(t *testing.T) {
 	s, name := openCrashing(t), `a "b", 'c'`
 	mustWrite(t, s, frame.Plan{Mode: frame.Create, Indexes: []frame.Index{{On: "Person", Properties: []string{name, "id"}}}}, frametest.Vertices("Person", props{"id": 1, name: "x"}))
 	mustWrite(t, s, frame.Plan{Mode: frame.Upsert}, frametest.Vertices("Person", props{"id": 1, name: "y", "age": 1}, props{"id": 2}))
 	path := s.path
-	if err := s.Close(); err != nil {
+	if err := errors.Join(s.ClearFrames(t.Context(), "", "Person"), s.Close()); err != nil {
 		t.Fatal(err)
 	}
 	if got := fmt.Sprint(asAnyClient(t, path, "SELECT count(*) FROM duckdb_indexes()")); got != "[[1]]" {

@@ -78,7 +78,7 @@ func (p *publication) mergeInto(t target) (err error) {
 
 // rebuildWider gives the frame's table the columns of Result, in their order, and keeps its indexes.
 func (p *publication) rebuildWider(t target) (target, error) {
-	indexes, err := p.indexesOf(t)
+	indexes, err := p.store.indexesOf(p.ctx, p.conn, p.plan.Namespace, t.Result.Name)
 	if err != nil {
 		return t, err
 	}

@@ -228,6 +228,12 @@ func Suggest(name string, known []string) string {
 	return ""
 }
 
+// DegreeRoutes lists those that an outdegree or indegree counts, from nodes of some frames.
+func (info *Info) DegreeRoutes(call *ast.Call, nodes []int) []catalog.Route {
+	direction := map[string]ast.Direction{"outdegree": ast.Right, "indegree": ast.Left}[call.Name]
+	return catalog.Between(info.Graph.Routes(info.Degrees[call], direction), nodes, info.Graph.OfKind(frame.Vertex))
+}
+
 func (c *checker) hint(at ast.Node, format string, args ...any) {
 	const limit = 20
 	if hint := at.At().Says(fmt.Sprintf(format, args...)); len(c.Hints) < limit && !slices.Contains(c.Hints, hint) {

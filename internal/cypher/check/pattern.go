@@ -55,6 +55,9 @@ func (c *checker) path(path *ast.Path, s *scope, frames candidates) {
 		if length := path.Relationships[0].Length; length != nil && length.Min > 1 {
 			ast.Refuse(path.Relationships[0], ast.BadSyntax, "a shortest path's least length is 0 or 1")
 		}
+		if where := path.Relationships[0].Where; where != nil {
+			ast.Refuse(where, ast.Unsupported, "a WHERE within a shortest path's relationship is not supported: write all(r IN relationships(p) WHERE …)")
+		}
 	}
 	for _, node := range path.Nodes {
 		c.labels(node.Labels, "label", c.Graph.Names(false))

@@ -77,9 +77,7 @@ func (c *compiler) aggregateInput(call *ast.Call, r *rows) val {
 	if strings.HasPrefix(call.Name, "percentile") {
 		want = 2
 	}
-	if len(call.Args) != want {
-		c.refuse(ast.BadType, "%s() takes %s", call.Name, arguments(want))
-	}
+	c.wantArguments(call, want)
 	input := c.expr(call.Args[0], r)
 	switch call.Name {
 	case "count", "collect", "min", "max":

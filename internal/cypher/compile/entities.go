@@ -196,9 +196,7 @@ func (c *compiler) end(e *ast.Call, r *rows) val {
 func (c *compiler) degree(e *ast.Call, outer *rows) val {
 	r := c.subqueryRows(outer)
 	node := c.entity(c.expr(e.Args[0], r), types.Node, e.Name+"()")
-	direction := map[string]ast.Direction{"outdegree": ast.Right, "indegree": ast.Left}[e.Name]
-	routes := catalog.Between(c.Graph.Routes(c.Degrees[e], direction), node.t.Frames, c.Graph.OfKind(frame.Vertex))
-	r.filter(c.sameNode(c.scanEdges(r, types.Of(types.Relationship), routes, sides{left: true}).left, node))
+	r.filter(c.sameNode(c.scanEdges(r, types.Of(types.Relationship), c.DegreeRoutes(e, node.t.Frames), sides{left: true}).left, node))
 	return c.when(c.isNotNull(c.expr(e.Args[0], outer)), integer("("+r.query("count(*)")+")"))
 }
 

@@ -199,7 +199,7 @@ func (m *matcher) arrive(node *ast.Element, at val) {
 // matters reports whether anything depends on which node of its frame a node of a path is.
 func (m *matcher) matters(node *ast.Element, path *ast.Path) bool {
 	inner := node != path.Nodes[0] && node != path.Nodes[len(path.Nodes)-1]
-	return inner || path.Variable != nil || m.written[m.symbol(node)] > 1 || m.bound(node) || len(m.readParts(m.typeOf(node, types.Node))) > 0
+	return inner || path.Variable != nil || m.written[m.symbol(node)] > 1 || len(m.readParts(m.typeOf(node, types.Node))) > 0
 }
 
 func (m *matcher) hop(s step) {

@@ -3,15 +3,16 @@ package compile
 import (
 	"errors"
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode"
 )
 
 var (
 	// regexpToken is a quotation, an escape, a group's flags, the start of a class, && or a character.
-	regexpToken = regexp.MustCompile(`(?s)\\Q.*?(?:\\E|$)|\\[pPx]\{[^}]*\}|\\u[\da-fA-F]{4}|\\.|\(\?[a-zA-Z-]+[:)]|\[\^?\]?|&&|.`)
+	regexpToken = regexp.MustCompile(`(?s)\\Q.*?(?:\\E|$)|\\[pPx]\{[^}]*\}|\\u[\da-fA-F]{4}|\\x[\da-fA-F]{2}|\\.|\(\?[a-zA-Z-]+[:)]|\[\^?\]?|&&|.`)
 	// sameEscape matches the escapes that mean the same to Java and to RE2.
-	sameEscape = regexp.MustCompile(`^\\([dDwWtnrfaAzbBxpP]|[^a-zA-Z\d]|x\{\w+\}|[pP]\{[A-Z][a-z]?\})$`)
+	sameEscape = regexp.MustCompile(`^\\([dDwWtnrfaAzbBxpP]|[^a-zA-Z\d]|x\{\w+\}|x\w\w|[pP]\{[A-Z][a-z]?\})$`)
 )
 
 // regexpFlags are those of Java's flags that the translation needs to know.
@@ -44,8 +45,8 @@ func javaRegexp(pattern string) (string, error) {
 			token = `[^\n\r\x{85}\x{2028}\x{2029}]`
 		}
 		// Without the flag u, Java ignores the case of ASCII only.
-		if flags := groups[len(groups)-1]; flags.ignoreCase && !flags.unicodeCase && strings.ContainsFunc(token, casedBeyondASCII) {
-			if inClass || token[0] == '\\' {
+		if flags := groups[len(groups)-1]; flags.ignoreCase && !flags.unicodeCase && strings.ContainsFunc(unescaped(token), casedBeyondASCII) {
+			if inClass || strings.HasPrefix(token, `\Q`) {
 				return "", errors.New("(?i) with letters beyond ASCII in a class or quotation is not supported: write (?iu)")
 			}
 			token = "(?-i:" + token + ")"
@@ -56,6 +57,15 @@ func javaRegexp(pattern string) (string, error) {
 		return "", errors.New("the regular expression is wrong, or looks ahead or behind, which is not supported: " + strings.TrimPrefix(err.Error(), "error parsing regexp: "))
 	}
 	return out.String(), nil
+}
+
+// unescaped is the character of an escape in hexadecimal, or else the token itself.
+func unescaped(token string) string {
+	digits, isEscape := strings.CutPrefix(token, `\x`)
+	if code, err := strconv.ParseInt(strings.Trim(digits, "{}"), 16, 32); isEscape && err == nil {
+		return string(rune(code))
+	}
+	return token
 }
 
 func casedBeyondASCII(r rune) bool { return r > unicode.MaxASCII && unicode.SimpleFold(r) != r }

@@ -91,7 +91,7 @@ type atom struct {
 // brackets is what follows an opening square bracket.
 type brackets struct {
 	Paths  *patterns     `parser:"( (?= ((Word | Quoted) '=')? PatternStart) @@"`
-	Source *source       `parser:"| (?= (Word | Quoted) 'IN') @@"`
+	Source *source       `parser:"| (?= (Word | Quoted) 'IN':Word) @@"`
 	Items  []*expression `parser:"| @@ (',' @@)* )?"`
 	Result *expression   `parser:"(Bar @@)?"`
 	Closed bool          `parser:"@']'"`

@@ -105,8 +105,8 @@ func (t *tokens) pair() {
 	}
 }
 
-// mark settles the two choices that take unbounded lookahead: whether a
-// parenthesis starts a pattern, and which | ends a comprehension's condition.
+// mark settles the choices that take unbounded lookahead: whether a parenthesis starts a
+// pattern, which | ends a comprehension's condition, and whether [x IN starts a list of several items.
 func (t *tokens) mark() {
 	for i := range t.all {
 		if t.startsPattern(i) {
@@ -114,17 +114,19 @@ func (t *tokens) mark() {
 		}
 	}
 	for i := range t.all {
-		comprehension := t.is(i, "[") && (t.is(i+2, "IN", "=") || t.startsPattern(i+1))
+		comprehension := t.is(i, "[") && (t.isName(i+1) && t.is(i+2, "IN", "=") || t.startsPattern(i+1))
 		if !comprehension && (!t.is(i, "(") || !t.is(i-1, "reduce")) {
 			continue
 		}
-		last := -1
+		last, several := -1, false
 		for j := i + 1; j < t.closer[i]; j = max(j, t.closer[j]) + 1 {
-			if t.is(j, "|") {
+			if several = several || t.is(j, ","); t.is(j, "|") {
 				last = j
 			}
 		}
-		if last >= 0 {
+		if several && t.is(i, "[") && t.is(i+2, "IN") {
+			t.all[i+2].Type, t.all[i+2].Value = kinds["Symbol"], "IN"
+		} else if last >= 0 {
 			t.all[last].Type = kinds["Bar"]
 		}
 	}

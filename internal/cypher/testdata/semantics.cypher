@@ -24,6 +24,8 @@ RETURN {a: 1} = {a: 1.0}, {a: 1} = {b: 1}, {a: null} = {a: null}, {a: 1, b: null
 UNWIND [[], [true], [false], [null], [true, null], [false, null], [true, true, null], null] AS l RETURN all(x IN l WHERE x), any(x IN l WHERE x), none(x IN l WHERE x), single(x IN l WHERE x)
 UNWIND [1, 2, null] AS x RETURN CASE x WHEN 1 THEN 'one' WHEN null THEN 'null' END, CASE WHEN x > 1 THEN [x] WHEN x = 1 THEN {x: x} ELSE 0.5 END, CASE WHEN x = 1 THEN null END
 UNWIND [1, 'a'] AS x WITH x WHERE x RETURN x // fails
+WITH 1 AS x RETURN [x IN [1, 2], x in [3] OR true, x IN []], [x IN [1, 2] | x + 1], 'É' =~ '(?i)\\x{e9}', 'É' =~ '(?i)\\xe9', 'é' =~ '(?i)\\xe9', 'A' =~ '(?i)\\x61'
+OPTIONAL MATCH ()-[r:IN|NEAR]->() RETURN count(r)
 // Order and grouping.
 UNWIND [2, null, 'a', 1.5, true, [1], [], [null], [1, 'a'], {a: 1}, date('2020-01-01'), datetime('2020-01-01'), localdatetime('2020-01-01'), time('10:00'), localtime('10:00'), duration('P1D'), point({x: 1, y: 1}), 0.0 / 0.0, false, 'B'] AS x RETURN x ORDER BY x
 UNWIND [2, null, 'a', 1.5, [1, null], [1, 2], [1]] AS x RETURN x ORDER BY x DESC

@@ -225,8 +225,7 @@ func (t *translator) ofFrame(call *ast.Call, variable string, f *catalog.Frame) 
 // degree adds up the frames of a relationship type.
 func (t *translator) degree(call *ast.Call) {
 	name, nodes := t.subject(call.Args[0], call.Name+"()")
-	direction := map[string]ast.Direction{"outdegree": ast.Right, "indegree": ast.Left}[call.Name]
-	frames, _, _ := catalog.Sets(catalog.Between(t.Graph.Routes(t.Degrees[call], direction), nodes, t.Graph.OfKind(frame.Vertex)))
+	frames, _, _ := catalog.Sets(t.DegreeRoutes(call, nodes))
 	one := call.Name + "(" + name + ", "
 	switch all := one + t.join(frames, ") + "+one) + ")"; len(frames) {
 	case 0:
