@@ -60,6 +60,7 @@ func (c *Client) ScheduleJob(ctx context.Context, namespace, cypher string, para
 	c.scheduling.Lock()
 	defer c.scheduling.Unlock()
 	if namespace = cmp.Or(namespace, c.config.Namespace); namespace != c.selected {
+		c.selected = "" // a call that fails may still have changed it
 		if _, err := c.admin.SetDefaultNamespace(ctx, &xgtpb.SetDefaultNamespaceRequest{DefaultNamespace: namespace}); err != nil {
 			return 0, err
 		}

@@ -53,7 +53,7 @@ func (l *load) encoded(t *target, batch arrow.RecordBatch) (_ arrow.RecordBatch,
 		case i >= len(sources):
 			places := placesOf(result, *keys[i-len(sources)].parts)
 			return xgtwire.Build(mem, to.Type, rows, bad, func(row int) (any, error) { return joined(valuesAt(columns, places, row)), nil })
-		case sources[i] >= 0 && t.Result.Columns[i].Role == frame.ID && l.plan.Mode == frame.Append && !t.reshaped:
+		case sources[i] >= 0 && t.Result.Columns[i].Role == frame.ID && l.plan.Mode == frame.Append:
 			return l.shifted(t, t.Result.Columns[i].Name, batch.Column(variants[sources[i]].Column).(*array.Int64))
 		case sources[i] >= 0:
 			return encode(mem, batch, variants[sources[i]], bad)

@@ -235,6 +235,14 @@ func TestReshapeAndTransactionSize(t *testing.T) {
 	holds(t, client, graph{frametest.Vertices("V", props{"id": 0, "name": "old"}, props{"id": 1, "name": "A"}, props{"id": 3, "name": "C"})})
 }
 
+func TestReshapedIDsMovePastThoseThatAreThere(t *testing.T) {
+	s := servertest.Start(t)
+	copyInto(t, dial(t, xgtclient.Config{Address: s.Address()}), graph{frametest.Nodes("V", props{frame.IDColumn: 1, "name": "old"})})
+	client := dial(t, xgtclient.Config{Address: s.Address(), Reshape: xgtclient.Reshape{RowFilter: "RETURN a.neo4j_id, toUpper(a.name)"}})
+	copyInto(t, client, graph{frametest.Nodes("V", props{frame.IDColumn: 1, "name": "new"})}, connector.Mode(frame.Append))
+	holds(t, client, graph{frametest.Nodes("V", props{frame.IDColumn: 1, "name": "old"}, props{frame.IDColumn: 2, "name": "NEW"})})
+}
+
 // The store applies the same selections in SQL.
 func TestSelectionsAgreeWithTheStore(t *testing.T) {
 	if testing.Short() {

@@ -41,6 +41,15 @@ func TestNeo4jLogins(t *testing.T) {
 	}
 }
 
+func TestAServerOnAnotherMachineIsReachedOverTLS(t *testing.T) {
+	o := Opener{Env: func(string) (string, bool) { return "", false }}
+	for address, want := range map[string]bool{"localhost": false, "127.0.0.1:1": false, "[::1]:1": false, "xgt://db.example.com": false, "db.example.com:1": true, "192.0.2.1": true} {
+		if config, err := o.Server(address); err != nil || (config.TLS != nil) != want {
+			t.Errorf("%s: got %v and %v", address, config.TLS, err)
+		}
+	}
+}
+
 func TestKafkaURLs(t *testing.T) {
 	for text, want := range map[string]string{
 		"kafka://one": "[one:9092]|||false|",

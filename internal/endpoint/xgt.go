@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"net"
 	"net/url"
 	"slices"
 	"strconv"
@@ -43,13 +44,22 @@ func WithXGTPassword[T any](o Opener, config xgtclient.Config, connect func(xgtc
 // Server reads the address of a graphferry serve: host:port, or an xGT endpoint, which may be a saved one.
 func (o Opener) Server(text string) (xgtclient.Config, error) {
 	if !strings.HasPrefix(text, "@") && !strings.Contains(text, "://") {
-		text = xgtScheme + text
+		text = schemeFor(text) + text
 	}
 	spec, _, err := o.resolve(text)
 	if err != nil || !isXGT(spec.Text) {
 		return xgtclient.Config{}, cmp.Or(err, frame.Errorf(frame.ErrUsage, "write a server as host:port, or as xgt+s://user@host:port for TLS"))
 	}
 	return o.xgtConfig(spec)
+}
+
+// schemeFor keeps a login off the network: a server that other machines can reach has TLS.
+func schemeFor(address string) string {
+	u, _, _, err := parseURL(xgtScheme + address)
+	if err != nil || strings.EqualFold(u.Hostname(), "localhost") || net.ParseIP(u.Hostname()).IsLoopback() {
+		return xgtScheme
+	}
+	return xgtSecureScheme
 }
 
 func (o Opener) xgtConfig(spec Spec) (xgtclient.Config, error) {

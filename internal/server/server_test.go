@@ -24,6 +24,7 @@ import (
 	"github.com/graphferry/graphferry/internal/server/transfer"
 	"github.com/graphferry/graphferry/internal/testserver"
 	"github.com/graphferry/graphferry/internal/xgtwire"
+	"github.com/graphferry/graphferry/proto/transferpb"
 	"github.com/graphferry/graphferry/store"
 	"github.com/graphferry/graphferry/xgtclient"
 )
@@ -163,6 +164,23 @@ func TestLimitsOfJobs(t *testing.T) {
 	_, _ = client.RunJob(ctx, "RETURN 1", nil)
 	_, err = client.WaitJob(ctx, first)
 	frametest.Fails(t, err, frame.ErrNotFound, "the last 2")
+}
+
+func TestAQueryWhoseCallerDoesNotReadCanBeEnded(t *testing.T) {
+	s, ctx := limited(t, server.Limits{RunningJobs: 1}), t.Context()
+	service, err := transfer.Dial(ctx, xgtclient.Config{Address: s.Address()})
+	must(t, err)
+	defer service.Close()
+	large := "UNWIND range(1, 500000) AS n RETURN '" + strings.Repeat("x", 200) + "' AS text"
+	unread, err := service.Service.Query(ctx, &transferpb.QueryRequest{Query: &transferpb.Statement{Text: large}})
+	must(t, err)
+	first, err := unread.Recv()
+	must(t, err)
+	time.Sleep(300 * time.Millisecond) // for the connection's buffers to fill
+	client := dial(t, s)
+	must(t, client.CancelJob(ctx, xgtclient.JobID(first.GetJobId())))
+	_, err = client.RunJob(ctx, "RETURN 1", nil)
+	must(t, err)
 }
 
 func TestLimitOfKeptResults(t *testing.T) {

@@ -24,8 +24,8 @@ func WithPort(address string) string {
 // Target is an address as gRPC takes it. The system resolves its host, with no further look-ups.
 func Target(address string) string { return "passthrough:///" + WithPort(address) }
 
-// Await waits for a stream's next message, or for a context that may end before the
-// stream's own. The receive that it then leaves behind ends with the call.
+// Await waits for a stream to receive or send a message, or for a context that may end before the
+// stream's own. The wait that it then leaves behind ends with the call.
 func Await[Message any](ctx context.Context, receive func() (*Message, error)) (*Message, error) {
 	type received struct {
 		message *Message
@@ -41,6 +41,17 @@ func Await[Message any](ctx context.Context, receive func() (*Message, error)) (
 		return r.message, r.err
 	case <-ctx.Done():
 		return nil, ctx.Err()
+	}
+}
+
+// Until ends a stream's sends with a context, since each waits for as long as the peer does not read.
+func Until[Message any](ctx context.Context, send func(Message) error) func(Message) error {
+	return func(message Message) error {
+		if err := ctx.Err(); err != nil { // an earlier send may still be waiting
+			return err
+		}
+		_, err := Await(ctx, func() (*struct{}, error) { return nil, send(message) })
+		return err
 	}
 }
 

@@ -5,9 +5,10 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import pandas as pd
 import pyarrow as pa
@@ -147,6 +148,8 @@ def test_parameters_and_hints(ferry):
     assert ferry.query("RETURN $m.a + $d.seconds AS v", {"m": {"a": 1}, "d": timedelta(seconds=2)})[
         "v"
     ].to_pylist() == [3]
+    night = datetime(2020, 1, 1, 0, 30, tzinfo=ZoneInfo("Europe/Paris"))
+    assert ferry.query("RETURN $t.hour AS v", {"t": night})["v"].to_pylist() == [0]
     with pytest.warns(graphferry.QueryHint, match="Nobody"):
         assert ferry.query("MATCH (n:Nobody) RETURN count(*) AS n")["n"].to_pylist() == [0]
     with pytest.raises(graphferry.UsageError, match="line 1"):

@@ -52,12 +52,13 @@ func (e *entry) update(change func()) {
 	change()
 }
 
+// save outlasts its caller, as the change that it stores has been made.
 func (e *entry) save(ctx context.Context) (err error) {
 	var text []byte
 	if e.update(func() { text, err = json.Marshal(e.saved) }); err != nil {
 		return err
 	}
-	return e.Store.SaveStream(ctx, e.Config.Name, string(text))
+	return e.Store.SaveStream(context.WithoutCancel(ctx), e.Config.Name, string(text))
 }
 
 // state is read under mu.
@@ -106,7 +107,7 @@ func (e *entry) launch(ctx context.Context, acceptGap bool) *run {
 				e.Log.Warn("a stream has failed: stream show says why", "stream", config.Name) // the error may hold users' data
 			}
 		})
-		_ = e.save(context.WithoutCancel(ctx)) // the counts are only for show
+		_ = e.save(ctx) // the counts are only for show
 	}()
 	return one
 }

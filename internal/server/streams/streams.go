@@ -2,6 +2,7 @@
 package streams
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -145,7 +146,7 @@ func (r *Registry) Create(ctx context.Context, d Definition, replace bool) error
 	switch old := r.streams[d.Config.Name]; {
 	case old != nil && !replace:
 		return frame.Errorf(frame.ErrExists, "there is a stream named %s: add --replace to change it, and keep its offsets", d.Config.Name)
-	case old != nil && old.Config.Namespace != d.Config.Namespace:
+	case old != nil && cmp.Or(old.Config.Namespace, store.DefaultNamespace) != cmp.Or(d.Config.Namespace, store.DefaultNamespace):
 		return frame.Errorf(frame.ErrUsage, "the stream %s has its offsets in another namespace: drop it first", d.Config.Name)
 	case old != nil:
 		old.halt()
@@ -232,6 +233,7 @@ func (r *Registry) Drop(ctx context.Context, name string) error {
 	}
 	return r.change(name, func(e *entry) error {
 		e.halt()
+		ctx := context.WithoutCancel(ctx)
 		// The definition goes first: without its offsets, it would read everything again at the next start.
 		if err := r.Store.SaveStream(ctx, name, ""); err != nil {
 			return err

@@ -109,7 +109,11 @@ func queryOf(statement *transferpb.Statement) (query frame.Query, err error) {
 			return query, cmp.Or(err, frame.Errorf(frame.ErrUsage, "the parameters in Arrow are not one row"))
 		}
 		for i, column := range batch.Columns() {
-			params[batch.ColumnName(i)] = value.At(column, 0)
+			zone, err := value.Zone(zoneOf(column.DataType()))
+			if err != nil {
+				return query, frame.Errorf(frame.ErrUsage, "the parameter %s: %w", batch.ColumnName(i), err)
+			}
+			params[batch.ColumnName(i)] = inZone(value.At(column, 0), zone)
 		}
 	}
 	return query, nil

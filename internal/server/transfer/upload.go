@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -115,6 +116,17 @@ func zoneOf(t arrow.DataType) string {
 	return ""
 }
 
+// inZone gives a value's instants the zone that Arrow keeps in their type.
+func inZone(v any, zone *time.Location) any {
+	v, _ = xgtwire.EachLeaf(v, func(v any) (any, error) {
+		if instant, ok := v.(value.DateTime); ok {
+			return value.DateTime{Time: instant.In(zone)}, nil
+		}
+		return v, nil
+	})
+	return v
+}
+
 func (u *uploaded) Name() string { return "upload:" + u.frame.Name }
 
 func (u *uploaded) Frames(context.Context, frame.Selection) ([]frame.Frame, error) {
@@ -180,13 +192,7 @@ func exactly(from arrow.Array, group []frame.Column, bad xgtwire.Bad) []arrow.Ar
 	builder := frame.NewBuilder(memory.DefaultAllocator, frame.Frame{Columns: group})
 	defer builder.Release()
 	for row := range from.Len() {
-		v, _ := xgtwire.EachLeaf(value.At(from, row), func(v any) (any, error) {
-			if instant, ok := v.(value.DateTime); ok {
-				return value.DateTime{Time: instant.In(zone)}, nil
-			}
-			return v, nil
-		})
-		if err := builder.Append([]any{v}); err != nil {
+		if err := builder.Append([]any{inZone(value.At(from, row), zone)}); err != nil {
 			bad(row, err)
 			return nil
 		}

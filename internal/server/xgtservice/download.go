@@ -49,7 +49,7 @@ func (s *Service) DoGet(ticket *flight.Ticket, stream flight.FlightService_DoGet
 				return jobs.Outcome{}, err
 			}
 			defer filtered.Close()
-			return jobs.Outcome{}, sendColumns(stream, filtered.Frame, t.Columns, filtered.Batches)
+			return jobs.Outcome{}, sendColumns(sender(xgtwire.Until(ctx, stream.Send)), filtered.Frame, t.Columns, filtered.Batches)
 		}).Err
 	}
 	// The store reads only the wanted columns.
@@ -131,8 +131,12 @@ func project(f frame.Frame, indexes []int64) (frame.Frame, error) {
 	return part, nil
 }
 
+type sender func(*flight.FlightData) error
+
+func (s sender) Send(data *flight.FlightData) error { return s(data) }
+
 // sendColumns sends some columns of a frame's batches, or with no indexes all.
-func sendColumns(stream flight.FlightService_DoGetServer, f frame.Frame, indexes []int64, batches xgtwire.Batches) error {
+func sendColumns(stream flight.DataStreamWriter, f frame.Frame, indexes []int64, batches xgtwire.Batches) error {
 	f, err := project(f, indexes)
 	if err != nil {
 		return err
