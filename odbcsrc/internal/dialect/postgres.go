@@ -91,7 +91,7 @@ var postgres = &Dialect{
 			"timestamp with time zone":    {Base: frame.DateTime, Digits: 6},
 		},
 		Unknown: otherPostgresType,
-		Scale: "max(scale(%s::numeric))",
+		Scale:   "max(scale(%s::numeric))",
 		// COALESCE gives the base type of a domain.
 		TypeOf:         "pg_typeof(COALESCE(%s, NULL))::text",
 		ListText:       "to_json(%s::text[])::text",

@@ -68,7 +68,7 @@ var sqlite = &Dialect{
 		MaxPrecision: cell.RealDigits,
 		Style:        cell.Style{UTC: "Z", NoNaN: true, NoNegativeZero: true},
 		SingleBinary: true, OneWriter: true, AtomicDDL: true, Update: updateFrom, AddColumn: addColumn,
-		Index: "CREATE INDEX %[2]s ON %[4]s (%[3]s)",
+		Index:   "CREATE INDEX %[2]s ON %[4]s (%[3]s)",
 		Ordered: map[frame.Base]string{frame.DateTime: inTimeOrder, frame.LocalDateTime: inTimeOrder, frame.Uint: "CAST(%s AS NUMERIC)", frame.Decimal: "CAST(%s AS NUMERIC)"},
 	},
 	Feeding: Feeding{Temporary: "TEMPORARY"},
