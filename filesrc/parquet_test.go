@@ -36,7 +36,7 @@ func TestParquetToAndFromAnotherProgram(t *testing.T) {
 	}
 }
 
-func TestARejectedRowOfParquetKeepsItsPartition(t *testing.T) {
+func TestTheEndOfTheDayIsRejectedWithItsPartition(t *testing.T) {
 	folder(t)
 	db, err := sql.Open("duckdb", "")
 	if err != nil {
@@ -47,7 +47,7 @@ func TestARejectedRowOfParquetKeepsItsPartition(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := read(t, filesrc.Config{Path: "t"})
-	if !strings.HasPrefix(got, "rejected") || !strings.Contains(got, " year:7]") {
+	if !strings.HasPrefix(got, "rejected") || !strings.Contains(got, "map[due:24:00:00 year:7]") {
 		t.Errorf("got %s", got)
 	}
 }

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -92,9 +93,9 @@ func temporalAt(column arrow.Array, i int) (any, bool) {
 	case *array.Date64:
 		return Date{a.Value(i).ToTime()}, true
 	case *array.Time32:
-		return LocalTime{a.Value(i).ToTime(a.DataType().(*arrow.Time32Type).Unit)}, true
+		return timeOfDay(a.Value(i).ToTime(a.DataType().(*arrow.Time32Type).Unit)), true
 	case *array.Time64:
-		return LocalTime{a.Value(i).ToTime(a.DataType().(*arrow.Time64Type).Unit)}, true
+		return timeOfDay(a.Value(i).ToTime(a.DataType().(*arrow.Time64Type).Unit)), true
 	case *array.Timestamp:
 		t := a.DataType().(*arrow.TimestampType)
 		if t.TimeZone == "" {
@@ -110,6 +111,14 @@ func temporalAt(column arrow.Array, i int) (any, bool) {
 		return Duration{Seconds: clock.Unix(), Nanos: clock.Nanosecond()}, true
 	}
 	return nil, false
+}
+
+// timeOfDay gives text for what is none, such as the 24:00 of SQL, which a clock would show as midnight.
+func timeOfDay(t time.Time) any {
+	if t.Unix() < 0 || t.Unix() >= secondsPerDay {
+		return fmt.Sprint(t.Truncate(time.Hour).Unix()/3600, t.Format(":04:05.999999999"))
+	}
+	return LocalTime{t}
 }
 
 func mapAt(a *array.Map, i int) map[string]any {
