@@ -6,6 +6,7 @@ import (
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/frame/value"
+	"github.com/graphferry/graphferry/internal/arrange"
 )
 
 // sieve tells rows apart by a key.
@@ -56,7 +57,7 @@ func (w *writer) sift(s sieve, rows []row) (fresh []row, known []duplicate, err 
 		stored[at] = node
 	}
 	for _, r := range rows {
-		text := string(value.AppendKey(nil, pick(r.Values, s.places)))
+		text := string(value.AppendKey(nil, arrange.Pick(r.Values, s.places)))
 		if node := stored[r.at]; node != nil {
 			first, _ := node[2].(map[string]any)
 			_ = convertProperties(first) // a value that cannot be read is the same as no other

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/arrange"
 	"github.com/graphferry/graphferry/internal/neo4jfit"
 )
 
@@ -132,7 +133,7 @@ func (w *writer) lockNodes(batches []frame.Batch) error {
 				return err
 			}
 			for _, e := range named {
-				keys[e.Name] = append(keys[e.Name], row{neo4jfit.Row{Values: pick(read.Values, e.fields)}, len(keys[e.Name])})
+				keys[e.Name] = append(keys[e.Name], row{neo4jfit.Row{Values: arrange.Pick(read.Values, e.fields)}, len(keys[e.Name])})
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/frame/value"
+	"github.com/graphferry/graphferry/internal/arrange"
 	"github.com/graphferry/graphferry/internal/neo4jfit"
 )
 
@@ -191,17 +192,9 @@ func (t *target) helper(key []any) any {
 }
 
 // namesAt lists the names of some of the frame's fields.
-func (t *target) namesAt(places []int) []string { return pick(t.All.Names(), places) }
+func (t *target) namesAt(places []int) []string { return arrange.Pick(t.All.Names(), places) }
 
 // others lists the places of the properties that rows are not matched on.
 func (t *target) others() []int {
 	return slices.DeleteFunc(slices.Clone(t.Stored), func(place int) bool { return slices.Contains(t.known, place) })
-}
-
-func pick[T any](all []T, places []int) []T {
-	picked := make([]T, len(places))
-	for i, place := range places {
-		picked[i] = all[place]
-	}
-	return picked
 }

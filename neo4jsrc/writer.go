@@ -9,6 +9,7 @@ import (
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/frame/value"
+	"github.com/graphferry/graphferry/internal/arrange"
 	"github.com/graphferry/graphferry/internal/neo4jfit"
 )
 
@@ -95,7 +96,7 @@ func sortRows(rows []row, places []int) {
 		if n, isInt := r.Values[places[0]].(int64); isInt { // neighbours in number are often neighbours on disk
 			keys[r.at] = binary.BigEndian.AppendUint64(nil, uint64(n))
 		}
-		keys[r.at] = value.AppendKey(keys[r.at], pick(r.Values, places))
+		keys[r.at] = value.AppendKey(keys[r.at], arrange.Pick(r.Values, places))
 	}
 	slices.SortFunc(rows, func(a, b row) int { return cmp.Or(bytes.Compare(keys[a.at], keys[b.at]), a.at-b.at) })
 }
@@ -131,5 +132,5 @@ func (r row) appendKey(to []any, vertices *target, places []int) []any {
 	case hasNull(r.Values, places):
 		return append(to, nil)
 	}
-	return append(to, vertices.helper(pick(r.Values, places)))
+	return append(to, vertices.helper(arrange.Pick(r.Values, places)))
 }

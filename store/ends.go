@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/cypher/compile"
 	"github.com/graphferry/graphferry/store/internal/duck"
 )
 
@@ -34,7 +35,7 @@ func (l *load) missingKeys(ends []endOf, known string) string {
 		queries[i] = "SELECT " + commas(columnsOf("s", end.Columns)) + " FROM " + l.staged(end.edges) + " s"
 	}
 	names := keyNames(len(ends[0].Columns))
-	return fmt.Sprintf("SELECT DISTINCT e.* FROM (%s) e(%[2]s) ANTI JOIN (%s) v(%[2]s) USING (%[2]s)", unionAll(queries), commas(names), known)
+	return fmt.Sprintf("SELECT DISTINCT e.* FROM (%s) e(%[2]s) ANTI JOIN (%s) v(%[2]s) USING (%[2]s)", compile.UnionAll(queries), commas(names), known)
 }
 
 func keyNames(count int) []string {
@@ -111,7 +112,7 @@ func (p *publication) knownKeys(vertices string) string {
 		old, _ := frame.Find(p.catalog.frames, vertices)
 		queries = append(queries, "SELECT "+commas(columnsOf("v", old.Key))+" FROM "+p.table(vertices)+" v")
 	}
-	return unionAll(queries)
+	return compile.UnionAll(queries)
 }
 
 func (p *publication) settleEnds(vertices string, ends []endOf, known, missing string) error {

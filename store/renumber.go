@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/cypher/compile"
 	"github.com/graphferry/graphferry/store/internal/duck"
 )
 
@@ -41,7 +42,7 @@ func (p *publication) idShift() (int64, error) {
 			loaded = append(loaded, "SELECT min("+duck.Name(t.Loaded.Key[0])+") FROM "+t.staged)
 		}
 	}
-	return duck.One[int64](p.ctx, p.conn, fmt.Sprintf("SELECT greatest(0, (SELECT max(id) FROM (%s)) + 1 - (SELECT min(id) FROM (%s)))", unionAll(used), unionAll(loaded)))
+	return duck.One[int64](p.ctx, p.conn, fmt.Sprintf("SELECT greatest(0, (SELECT max(id) FROM (%s)) + 1 - (SELECT min(id) FROM (%s)))", compile.UnionAll(used), compile.UnionAll(loaded)))
 }
 
 func (p *publication) renumberFrame(t target, ends []endOf, shift int64) error {

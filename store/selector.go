@@ -8,6 +8,7 @@ import (
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/arrange"
+	"github.com/graphferry/graphferry/internal/cypher/compile"
 	"github.com/graphferry/graphferry/store/internal/duck"
 )
 
@@ -99,7 +100,7 @@ func (s selector) taken(pick frame.Pick) []string {
 		}
 	}
 	if ends != nil {
-		reasons = append(reasons, in(f.Key, unionAll(ends)))
+		reasons = append(reasons, in(f.Key, compile.UnionAll(ends)))
 	}
 	return []string{"(" + strings.Join(reasons, " OR ") + ")"}
 }

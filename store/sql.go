@@ -124,12 +124,3 @@ func anyNull(expressions []string) string {
 func textList(texts []string) string {
 	return "[" + join(texts, ", ", func(_ int, text string) string { return duck.Literal(text) }) + "]::VARCHAR[]"
 }
-
-// unionAll nests by halves, since DuckDB limits the depth of a statement.
-func unionAll(queries []string) string {
-	if len(queries) == 1 {
-		return queries[0]
-	}
-	half := len(queries) / 2
-	return "(" + unionAll(queries[:half]) + ") UNION ALL (" + unionAll(queries[half:]) + ")"
-}

@@ -27,17 +27,11 @@ func (p *publication) prepare(f frame.Frame) target {
 
 // incoming and present give columns of Result as SQL on the staged and the earlier rows.
 func (t target) incoming(alias string, places []int) []string {
-	return pick(project(alias, t.Loaded, t.Result), places)
+	return arrange.Pick(project(alias, t.Loaded, t.Result), places)
 }
 
-func (t target) present(places []int) []string { return pick(project("t", t.Old, t.Result), places) }
-
-func pick(all []string, places []int) []string {
-	picked := make([]string, len(places))
-	for i, place := range places {
-		picked[i] = all[place]
-	}
-	return picked
+func (t target) present(places []int) []string {
+	return arrange.Pick(project("t", t.Old, t.Result), places)
 }
 
 // equalOn is the condition that a staged and an earlier row agree in some columns.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/arrange"
+	"github.com/graphferry/graphferry/internal/cypher/compile"
 	"github.com/graphferry/graphferry/store/internal/duck"
 )
 
@@ -68,7 +69,7 @@ func viewOf(tag string, frames []frame.Frame) string {
 			queries[i] += " WHERE " + hasAnyLabel(f, []string{tag})
 		}
 	}
-	return unionAll(queries)
+	return compile.UnionAll(queries)
 }
 
 // hasAnyLabel is the condition that the vertex t has one of the labels.

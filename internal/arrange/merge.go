@@ -84,3 +84,12 @@ func (m Merge) Carried() []int {
 	}
 	return places
 }
+
+// Pick lists the items at some places, such as those of a key's columns.
+func Pick[T any](all []T, places []int) []T {
+	picked := make([]T, len(places))
+	for i, place := range places {
+		picked[i] = all[place]
+	}
+	return picked
+}

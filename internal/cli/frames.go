@@ -86,7 +86,7 @@ func extent(frames []frame.Frame) string {
 // estimate is extent before a copy, when no rows may mean that none were counted, as of a query.
 func estimate(frames []frame.Frame) string {
 	if !slices.ContainsFunc(frames, func(f frame.Frame) bool { return f.Rows > 0 }) {
-		return "any rows"
+		return "the rows"
 	}
 	return "about " + extent(frames)
 }

@@ -48,7 +48,7 @@ func (c *compiler) query(q *ast.Query, outer *rows, asSet bool) (*rows, []check.
 	for i, r := range branches {
 		queries[i] = r.query(lists[i]...)
 	}
-	result.become(unionAll(queries))
+	result.become(UnionAll(queries))
 	if !q.All {
 		c.group(result, items, nil)
 	}

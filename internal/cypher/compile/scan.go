@@ -66,7 +66,7 @@ func (c *compiler) scan(r *rows, of []types.Type, sources []source) []val {
 		})
 		queries = append(queries, "SELECT "+commas(list)+" FROM "+s.from)
 	}
-	r.join(unionAll(queries))
+	r.join(UnionAll(queries))
 	c.limit(r.from)
 	return values
 }

@@ -67,13 +67,13 @@ func choose(arms ...string) string {
 	return "(CASE" + sql.String() + " END)"
 }
 
-// unionAll nests by halves, since DuckDB limits the depth of a statement.
-func unionAll(queries []string) string {
+// UnionAll nests by halves, since DuckDB limits the depth of a statement.
+func UnionAll(queries []string) string {
 	if len(queries) == 1 {
 		return queries[0]
 	}
 	half := len(queries) / 2
-	return "(" + unionAll(queries[:half]) + ") UNION ALL (" + unionAll(queries[half:]) + ")"
+	return "(" + UnionAll(queries[:half]) + ") UNION ALL (" + UnionAll(queries[half:]) + ")"
 }
 
 // tuple makes one value of several, which compares and sorts as they would in turn.
