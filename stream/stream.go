@@ -65,7 +65,12 @@ func Run(ctx context.Context, cluster *kafkasrc.Cluster, m *model.Model, target 
 // WaitOut repeats work for as long as a server is away, and tells of each failure. It is for work
 // that opens a stream's endpoints and then follows: [Run] waits only for those that are open.
 func WaitOut(ctx context.Context, work func() error, tell func(outage error, pause time.Duration)) error {
-	return patience(stall.ForEver, tell).Do(ctx, func(func()) error { return work() })
+	var last error
+	err := patience(stall.ForEver, tell).Do(ctx, func(func()) error { last = work(); return last })
+	if errors.Is(last, frame.ErrUnavailable) {
+		return err
+	}
+	return last // which stands even if the context has ended, since that is how a stream stops
 }
 
 func patience(retries int, tell func(outage error, pause time.Duration)) stall.Retry {
