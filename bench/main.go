@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -42,13 +43,34 @@ func main() {
 	flag.StringVar(&b.charts, "charts", "dist", "the folder for charts")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := b.run(ctx, strings.Split(*names, ","))
+	run := b.run
+	if strings.Contains(*names, ",") {
+		run = runApart
+	}
+	err := run(ctx, *names)
 	if stop(); err != nil {
-		log.Fatal(err)
+		log.Fatalf("%s: %v", *names, err)
 	}
 }
 
-func (b *bench) run(ctx context.Context, names []string) (err error) {
+// runApart gives each suite a process, as Linux counts the peak memory of one into that of all that it starts.
+func runApart(ctx context.Context, names string) error {
+	for name := range strings.SplitSeq(names, ",") {
+		cmd := exec.CommandContext(ctx, os.Args[0], append(os.Args[1:], "-suites", name)...)
+		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+		cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // so that it stops its servers
+		if err := cmd.Run(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *bench) run(ctx context.Context, name string) (err error) {
+	suite, known := suites[name]
+	if !known {
+		return errors.New("there is no such suite")
+	}
 	if b.dir, err = os.MkdirTemp("", "bench"); err != nil {
 		return err
 	}
@@ -57,16 +79,7 @@ func (b *bench) run(ctx context.Context, names []string) (err error) {
 	if output, err := exec.CommandContext(ctx, "go", "build", "-o", b.binary, "./cmd/graphferry").CombinedOutput(); err != nil {
 		return fmt.Errorf("building graphferry: %w\n%s", err, output)
 	}
-	for _, name := range names {
-		suite, known := suites[name]
-		if !known {
-			return fmt.Errorf("no suite named %q", name)
-		}
-		if err := suite(ctx, b); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-	}
-	return nil
+	return suite(ctx, b)
 }
 
 // scaled is a size of the data at the chosen scale.
