@@ -192,3 +192,26 @@ func TestAWriteOfUnknownOutcomeIsNotSentAgain(t *testing.T) {
 		t.Errorf("after %d writes: %v", target.writes.Load(), err)
 	}
 }
+
+// placeless is a source that cannot go on from within a part, as a table with no key.
+type placeless struct{ frame.Source }
+
+func (p placeless) Read(ctx context.Context, scan frame.Scan, part frame.Part, from frame.Position) iter.Seq2[frame.Chunk, error] {
+	return func(yield func(frame.Chunk, error) bool) {
+		for chunk, err := range p.Source.Read(ctx, scan, part, from) {
+			if chunk.Next = nil; !yield(chunk, err) {
+				return
+			}
+		}
+	}
+}
+
+func TestALostReplyThatStrandsAPartIsNamedAsTheCause(t *testing.T) {
+	target := unsteady{storeInMemory(t), func(*frame.Traits) {}, new(atomic.Int64)}
+	target.writes.Store(5) // so that the first write is stored, and fails
+	_, err := connector.Copy(t.Context(), placeless{storeOf(t, frametest.Ring(40))}, target, connector.BatchSize(4), connector.Retries(3, time.Millisecond))
+	if err == nil || !strings.Contains(err.Error(), "the line was cut; the source cannot go on") {
+		t.Errorf("got %v", err)
+	}
+	wantGraph(t, target, "", nil)
+}

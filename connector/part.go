@@ -31,6 +31,8 @@ type partCopy struct {
 	lost   lossCounts
 	// stalledAt is the number of the chunk that last stalled.
 	stalledAt int64
+	// outage is what ended the try before.
+	outage error
 }
 
 func (t *transfer) copyPart(ctx context.Context, part frame.Part) error {
@@ -56,6 +58,7 @@ func (t *transfer) copyFrom(ctx context.Context, part frame.Part, read func(cont
 		if p.shrinkIfStalling(err); p.at.Chunks > 0 && p.at.Position == nil {
 			return final(err, "the source cannot go on from where it stopped")
 		}
+		p.outage = err
 		return err
 	})
 }
@@ -69,7 +72,7 @@ func (p *partCopy) try(ctx context.Context, progressed func()) error {
 		return nil
 	}
 	if unplaced(claimed) > 0 {
-		return frame.Errorf(frame.ErrConflict, "part %s was cut short, and the source cannot go on from there: start afresh without --resume", p.part.ID)
+		return cmp.Or(p.outage, frame.Errorf(frame.ErrConflict, "part %s was cut short, and the source cannot go on from there: start afresh without --resume", p.part.ID))
 	}
 	p.rows = p.rowsAllowed()
 	for chunk, err := range readAhead(ctx, p.pace, func(ctx context.Context) iter.Seq2[frame.Chunk, error] { return p.read(ctx, claimed.Position) }) {
