@@ -68,7 +68,7 @@ func (l *load) finishFiles(ctx context.Context, parts []state) error {
 	if err := errors.Join(group.Wait(), ctx.Err()); err != nil {
 		return err
 	}
-	return durable.ReplaceJSON(filepath.Join(l.dir, publishingName), d.publication(l.plan))
+	return d.commit(l.dir, l.plan)
 }
 
 func (l *load) encode(ctx context.Context, w io.Writer, d destination, i int, parts []state) (err error) {

@@ -22,25 +22,32 @@ const (
 // publication moves a load's finished files into place. Several files cannot move at
 // once, so it is stored first: that commits the load, and any later process can carry it out.
 type publication struct {
-	// Files has the name of each frame's file, and Dropped those that go.
+	// Files has the name of each frame's file and then any catalog's, and Dropped those that go.
 	Files   []string `json:"files"`
 	Dropped []string `json:"dropped,omitempty"`
-	// Catalog is nil for a single file.
-	Catalog *catalog `json:"catalog,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
 }
 
-func (d destination) publication(plan frame.Plan) publication {
+// commit stores the publication. It writes the catalog first, so that what follows needs no room on the disk.
+func (d destination) commit(loadDir string, plan frame.Plan) error {
 	p := publication{Files: d.files, Notes: d.notes}
 	p.Dropped = slices.DeleteFunc(d.dropped, func(name string) bool { return slices.Contains(d.files, name) })
 	if d.only == "" {
-		p.Catalog = &catalog{Format: catalogFormat, Frames: d.kept}
-		for i, f := range plan.Frames {
-			p.Catalog.Frames = append(p.Catalog.Frames, entry{d.files[i], f.Definition()})
+		if err := durable.ReplaceJSON(finishedFile(loadDir, len(d.files)), d.catalog(plan)); err != nil {
+			return err
 		}
-		slices.SortStableFunc(p.Catalog.Frames, func(a, b entry) int { return a.Frame.Kind.Stage() - b.Frame.Kind.Stage() })
+		p.Files = append(slices.Clip(d.files), catalogName)
 	}
-	return p
+	return durable.ReplaceJSON(filepath.Join(loadDir, publishingName), p)
+}
+
+func (d destination) catalog(plan frame.Plan) catalog {
+	c := catalog{Format: catalogFormat, Frames: d.kept}
+	for i, f := range plan.Frames {
+		c.Frames = append(c.Frames, entry{d.files[i], f.Definition()})
+	}
+	slices.SortStableFunc(c.Frames, func(a, b entry) int { return a.Frame.Kind.Stage() - b.Frame.Kind.Stage() })
+	return c
 }
 
 func finishedFile(loadDir string, frame int) string {
@@ -60,11 +67,6 @@ func publish(ctx context.Context, loadDir string) error {
 		for i, name := range p.Files {
 			if err := os.Rename(finishedFile(loadDir, i), filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return fmt.Errorf("%w; %d of the %d files are in place", err, i, len(p.Files))
-			}
-		}
-		if p.Catalog != nil {
-			if err := durable.ReplaceJSON(filepath.Join(dir, catalogName), p.Catalog); err != nil {
-				return err
 			}
 		}
 		for _, name := range p.Dropped {

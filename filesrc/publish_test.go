@@ -76,6 +76,25 @@ func TestACommitThatWasCutShort(t *testing.T) {
 	}
 }
 
+func TestACommittedLoadNeedsNoMoreRoom(t *testing.T) {
+	dir := t.TempDir()
+	files, err := Open(Config{Path: dir, Format: CSV})
+	if err == nil { // a folder in its place fails any write of the catalog where it belongs
+		err = os.Mkdir(filepath.Join(dir, catalogName+".new"), 0o700)
+	}
+	if err == nil {
+		_, err = frametest.Write(t.Context(), memory.DefaultAllocator, files, frame.Plan{Mode: frame.Create, Origin: "graph"}, frametest.Movies(), nil)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := frametest.Read(t.Context(), files, frame.Selection{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	frametest.Equal(t, got, frametest.Movies())
+}
+
 func TestCopiesIntoOneFolderKeepEachOthersFrames(t *testing.T) {
 	files, err := Open(Config{Path: t.TempDir(), Format: CSV})
 	if err != nil {
