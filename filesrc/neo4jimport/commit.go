@@ -91,10 +91,11 @@ func (l *load) publish(frames []published) (manifest, error) {
 	} else if m.Database == "" {
 		m.Database = "neo4j"
 	}
-	if err := durable.ReplaceJSON(l.path(manifestFile), m); err != nil {
+	scripts, err := l.scripts(m)
+	if err != nil {
 		return m, err
 	}
-	return m, l.writeScripts(m)
+	return m, durable.ReplaceJSON(l.path(manifestFile), m, scripts...)
 }
 
 // end forgets the load, and removes the data that neither the manifest nor an unfinished load has.

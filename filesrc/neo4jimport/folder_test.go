@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -102,6 +103,18 @@ func TestAWriteThatWasCutShortLeavesNothing(t *testing.T) {
 	got, err := frametest.Read(ctx, f, frame.Selection{})
 	must(t, err)
 	frametest.Equal(t, got, frametest.Graph{frametest.Vertices("Person", props{"id": 1}, props{"id": 2})})
+}
+
+func TestAScriptThatCannotBeWrittenLeavesTheEarlierGraph(t *testing.T) {
+	f := folderWith(t, nil)
+	earlier := frametest.Graph{frametest.Vertices("Person", frametest.Props{"id": 1})}
+	must(t, write(t, f, frame.Plan{Mode: frame.Create, Origin: "earlier", Spooled: true}, earlier))
+	must(t, os.Mkdir(f.path(SchemaFile+".new"), 0o700))
+	later := frametest.Graph{frametest.Vertices("Person", frametest.Props{"id": 2})}
+	frametest.Fails(t, write(t, f, frame.Plan{Mode: frame.Replace, Origin: "later", Spooled: true}, later), syscall.EISDIR, SchemaFile)
+	got, err := frametest.Read(t.Context(), f, frame.Selection{})
+	must(t, err)
+	frametest.Equal(t, got, earlier)
 }
 
 func TestARejectedVertexRejectsItsEdges(t *testing.T) {

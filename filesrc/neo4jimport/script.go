@@ -2,7 +2,6 @@ package neo4jimport
 
 import (
 	_ "embed"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,16 +19,17 @@ var scriptText string
 
 var script = template.Must(template.New(ScriptFile).Funcs(template.FuncMap{"quote": shellescape.Quote}).Parse(scriptText))
 
-// writeScripts writes all that follows from a manifest.
-func (f *Folder) writeScripts(m manifest) error {
+// scripts are all that follows from a manifest.
+func (f *Folder) scripts(m manifest) ([]durable.File, error) {
 	var text strings.Builder
 	err := script.Execute(&text, map[string]any{"Database": m.Database, "Arguments": m.arguments(), "Estimate": m.estimate()})
 	create := "// For Enterprise Edition, on the system database. Community Edition opens the one that initial.dbms.default_database names.\n" +
 		"CREATE DATABASE " + neo4jfit.Name(m.Database) + " IF NOT EXISTS WAIT;\n"
-	return errors.Join(err,
-		durable.Replace(f.path(ScriptFile), []byte(text.String()), 0o777),
-		durable.Replace(f.path(DatabaseFile), []byte(create), 0o666),
-		durable.Replace(f.path(SchemaFile), []byte(m.schema()), 0o666))
+	return []durable.File{
+		{Path: f.path(ScriptFile), Content: []byte(text.String()), Mode: 0o777},
+		{Path: f.path(DatabaseFile), Content: []byte(create), Mode: 0o666},
+		{Path: f.path(SchemaFile), Content: []byte(m.schema()), Mode: 0o666},
+	}, err
 }
 
 // arguments spells out each flag that bears on what is read, since their defaults differ among releases.

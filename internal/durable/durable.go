@@ -38,21 +38,35 @@ func Bytes(data []byte) func(io.Writer) error {
 	}
 }
 
-// Replace writes a file whole or not at all. One process at a time may.
-func Replace(path string, content []byte, mode os.FileMode) error {
-	if err := Extend(path+".new", 0, mode, Bytes(content)); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+// File is a file's whole content.
+type File struct {
+	Path    string
+	Content []byte
+	Mode    os.FileMode
 }
 
-// ReplaceJSON is Replace with a value, laid out for people to read.
-func ReplaceJSON(path string, v any) error {
+// Replace writes each file whole or not at all, and on a full disk changes none. One process at a time may.
+func Replace(files ...File) error {
+	for _, f := range files {
+		if err := Extend(f.Path+".new", 0, f.Mode, Bytes(f.Content)); err != nil {
+			return err
+		}
+	}
+	for _, f := range files {
+		if err := os.Rename(f.Path+".new", f.Path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ReplaceJSON is Replace with a value, laid out for people to read, and then any files that go with it.
+func ReplaceJSON(path string, v any, with ...File) error {
 	text, err := json.MarshalIndent(v, "", "  ")
 	if err != nil {
 		return err
 	}
-	return Replace(path, append(text, '\n'), 0o666)
+	return Replace(append([]File{{path, append(text, '\n'), 0o666}}, with...)...)
 }
 
 // ReadJSON reads a file into a value, which stays as it is if there is no such file.
