@@ -67,7 +67,11 @@ func (r result) message() string {
 }
 
 func (r *run) namesCause(ended result) bool {
-	return r.fault.cause != "" && regexp.MustCompile(r.fault.cause).MatchString(ended.message())
+	cause := r.fault.cause
+	if r.fault.downs(r.scenario) { // a server may die of a full disk before it has said a word
+		cause += "|" + connectionCause
+	}
+	return cause != "" && regexp.MustCompile(cause).MatchString(ended.message())
 }
 
 func (r *run) wantClearError(ended result) {

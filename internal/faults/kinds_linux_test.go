@@ -25,7 +25,8 @@ type kind struct {
 	shared func(role side) string
 	alone  bool
 	// downs is the share of the faults that would take its server down that are kept, as that is dear.
-	downs           float64
+	downs float64
+	// crashesWhenFull says that a full disk may end its server, as it does MariaDB when a rollback needs room.
 	crashesWhenFull bool
 	// inPart says that a copy which fails may leave some of its rows in sight, and spools that it has a spool on disk.
 	inPart, spools, noResume bool
@@ -77,7 +78,7 @@ var (
 		},
 		{
 			name: "MariaDB", modes: allModes, open: openMariaDB, served: true, commit: sqlCommit, query: []string{"--sql", "SELECT name FROM Person"},
-			shared: func(side) string { return "MariaDB" }, downs: 0.5,
+			shared: func(side) string { return "MariaDB" }, downs: 0.5, crashesWhenFull: true,
 		},
 		xgtKind,
 		{name: "SQLite", modes: allModes, open: openSQLite},

@@ -21,6 +21,7 @@ const startLimit = 3 * time.Minute
 // Process is a running server.
 type Process struct {
 	cmd    *exec.Cmd
+	log    string
 	exited chan struct{}
 }
 
@@ -36,7 +37,7 @@ func Start(ctx context.Context, cmd *exec.Cmd, log string, ready func(context.Co
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	p := &Process{cmd, make(chan struct{})}
+	p := &Process{cmd, log, make(chan struct{})}
 	go func() {
 		_ = cmd.Wait() // being killed is how it ends
 		close(p.exited)
@@ -64,6 +65,17 @@ func (p *Process) await(ctx context.Context, ready func(context.Context) error) 
 			return errors.Join(ctx.Err(), err)
 		case <-time.After(200 * time.Millisecond):
 		}
+	}
+}
+
+// lastWords is the end of the log of a server that has ended, to go with its clients' errors.
+func (p *Process) lastWords() string {
+	select {
+	case <-p.exited:
+		output, _ := os.ReadFile(p.log)
+		return fmt.Sprintf("the server has ended (%s):\n%s", p.cmd.ProcessState, output[max(0, len(output)-8<<10):])
+	default:
+		return ""
 	}
 }
 

@@ -49,7 +49,7 @@ func (s *SQLServer) port() string {
 
 func (s *SQLServer) start(ctx context.Context, server *exec.Cmd) (err error) {
 	s.Process, err = Start(ctx, server, filepath.Join(s.Home, "server.log"), func(ctx context.Context) error {
-		_, err := s.Run(ctx, "", "SELECT 1")
+		_, err := runScript(s.client(ctx, ""), "SELECT 1")
 		return err
 	})
 	return err
@@ -81,7 +81,11 @@ func (s *SQLServer) ConnectionString(database string) string {
 // Run runs a script with the server's own client, and returns the rows that it
 // printed, a line each with tabs between the values.
 func (s *SQLServer) Run(ctx context.Context, database, script string) (string, error) {
-	return runScript(s.client(ctx, database), script)
+	out, err := runScript(s.client(ctx, database), script)
+	if err != nil {
+		err = fmt.Errorf("%w%s", err, s.lastWords())
+	}
+	return out, err
 }
 
 func runScript(client *exec.Cmd, script string) (string, error) {
