@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"golang.org/x/sync/errgroup"
 
@@ -181,6 +183,46 @@ func TestAQueryWhoseCallerDoesNotReadCanBeEnded(t *testing.T) {
 	must(t, client.CancelJob(ctx, xgtclient.JobID(first.GetJobId())))
 	_, err = client.RunJob(ctx, "RETURN 1", nil)
 	must(t, err)
+}
+
+func TestATransferWhoseCallerDoesNotReadCanBeEnded(t *testing.T) {
+	s, ctx := limited(t, server.Limits{RunningJobs: 1}), t.Context()
+	service, err := transfer.Dial(ctx, xgtclient.Config{Address: s.Address()})
+	must(t, err)
+	defer service.Close()
+	names := frame.Frame{Columns: []frame.Column{{Name: "name", Type: frame.Text.Type()}}}
+	builder := frame.NewBuilder(memory.DefaultAllocator, names)
+	for range 500 { // duplicates, which come back as rejects
+		must(t, builder.Append([]any{strings.Repeat("x", 50_000)}))
+	}
+	var rows bytes.Buffer
+	writer := ipc.NewWriter(&rows, ipc.WithSchema(names.Schema()))
+	must(t, errors.Join(writer.Write(builder.Batch()), writer.Close()))
+	unread, err := service.Service.Upload(ctx)
+	must(t, err)
+	must(t, unread.Send(&transferpb.UploadRequest{Frame: "Person", Key: []string{"name"}, Arrow: rows.Bytes(), Options: &transferpb.Options{MaxRejects: 500}}))
+	must(t, unread.CloseSend())
+	event, err := unread.Recv()
+	job := xgtclient.JobID(event.GetJobId())
+	for err == nil && event.GetReject() == "" {
+		event, err = unread.Recv()
+	}
+	must(t, err)
+	time.Sleep(300 * time.Millisecond) // for the connection's buffers to fill
+	client := dial(t, s)
+	must(t, client.CancelJob(ctx, job))
+	_, err = client.RunJob(ctx, "RETURN 1", nil)
+	must(t, err)
+}
+
+func TestAFilteredReadHasTheTimeLimitOfAQuery(t *testing.T) {
+	s := limited(t, server.Limits{QueryTime: time.Nanosecond})
+	_, err := frametest.Write(t.Context(), memory.DefaultAllocator, s.Store, frame.Plan{Mode: frame.Create}, frametest.Graph{
+		{Frame: frame.Frame{Name: "T", Kind: frame.Table, Columns: []frame.Column{{Name: "n", Property: "n", Type: frame.Int.Type()}}}, Rows: [][]any{{int64(1)}}},
+	}, nil)
+	must(t, err)
+	_, err = frametest.Read(t.Context(), dial(t, s), frame.Selection{Where: map[string]string{"T": "n.n > 0"}})
+	frametest.Fails(t, err, frame.ErrExhausted, "limit of 1ns")
 }
 
 func TestLimitOfKeptResults(t *testing.T) {

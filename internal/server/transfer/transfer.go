@@ -13,6 +13,7 @@ import (
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/endpoint"
 	"github.com/graphferry/graphferry/internal/server/jobs"
+	"github.com/graphferry/graphferry/internal/xgtwire"
 	"github.com/graphferry/graphferry/proto/transferpb"
 	"github.com/graphferry/graphferry/store"
 )
@@ -88,10 +89,16 @@ func (s *Service) between(ctx context.Context, r *transferpb.TransferRequest, mo
 func (s *Service) report(ctx context.Context, kind jobs.Kind, description string, send func(*transferpb.TransferEvent) error, o *transferpb.Options,
 	work func(context.Context, []connector.Option) (connector.Report, error),
 ) error {
-	out := &events{send: send}
+	var sending sync.Mutex
+	inTurn := func(event *transferpb.TransferEvent) error {
+		sending.Lock()
+		defer sending.Unlock()
+		return send(event)
+	}
 	var report *transferpb.Report
 	err := s.run(ctx, kind, description, func(ctx context.Context, job *jobs.Job) (jobs.Outcome, error) {
-		if err := out.emit(&transferpb.TransferEvent{Event: &transferpb.TransferEvent_JobId{JobId: job.Status().ID}}); err != nil {
+		out := events(xgtwire.Until(ctx, inTurn))
+		if err := out(&transferpb.TransferEvent{Event: &transferpb.TransferEvent_JobId{JobId: job.Status().ID}}); err != nil {
 			return jobs.Outcome{}, err
 		}
 		done, err := work(ctx, []connector.Option{connector.Progress(out.progress), connector.Rejects(out, o.GetMaxRejects())})
@@ -103,27 +110,18 @@ func (s *Service) report(ctx context.Context, kind jobs.Kind, description string
 	if err != nil {
 		return err
 	}
-	return out.emit(&transferpb.TransferEvent{Event: &transferpb.TransferEvent_Report{Report: report}})
+	return inTurn(&transferpb.TransferEvent{Event: &transferpb.TransferEvent_Report{Report: report}})
 }
 
-// events sends a transfer's events, one at a time.
-type events struct {
-	mu   sync.Mutex
-	send func(*transferpb.TransferEvent) error
-}
-
-func (e *events) emit(event *transferpb.TransferEvent) error {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.send(event)
-}
+// events sends a transfer's events.
+type events func(*transferpb.TransferEvent) error
 
 // Write sends the line of a rejected row.
-func (e *events) Write(line []byte) (int, error) {
-	return len(line), e.emit(&transferpb.TransferEvent{Event: &transferpb.TransferEvent_Reject{Reject: strings.TrimSuffix(string(line), "\n")}})
+func (send events) Write(line []byte) (int, error) {
+	return len(line), send(&transferpb.TransferEvent{Event: &transferpb.TransferEvent_Reject{Reject: strings.TrimSuffix(string(line), "\n")}})
 }
 
-func (e *events) progress(event connector.Event) {
+func (send events) progress(event connector.Event) {
 	sent := &transferpb.TransferEvent{}
 	switch event := event.(type) {
 	case connector.Checking:
@@ -142,5 +140,5 @@ func (e *events) progress(event connector.Event) {
 	default:
 		return
 	}
-	_ = e.emit(sent) // which fails only if the caller has gone, and that cancels the transfer
+	_ = send(sent) // which fails only once the transfer is cancelled
 }
