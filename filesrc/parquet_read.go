@@ -142,7 +142,7 @@ func assemble(schema *arrow.Schema, kept []arrow.Array, built arrow.RecordBatch,
 }
 
 func fitsAsItIs(stored arrow.Array, t frame.Type) bool {
-	if stored == nil || t.Depth > 0 || t.Base == frame.Point || t.Base == frame.LocalTime || !arrow.TypeEqual(stored.DataType(), t.Arrow()) {
+	if stored == nil || t.Depth > 0 || t.Base == frame.Point || !arrow.TypeEqual(stored.DataType(), t.Arrow()) || !value.Ordinary(stored) {
 		return false
 	}
 	texts, isText := stored.(*array.String)

@@ -1,10 +1,17 @@
 package filesrc_test
 
 import (
+	"bytes"
 	"database/sql"
+	"encoding/binary"
+	"errors"
+	"os"
 	"strings"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/schema"
 	_ "github.com/duckdb/duckdb-go/v2"
 
 	"github.com/graphferry/graphferry/connector"
@@ -36,18 +43,44 @@ func TestParquetToAndFromAnotherProgram(t *testing.T) {
 	}
 }
 
-func TestTheEndOfTheDayIsRejectedWithItsPartition(t *testing.T) {
-	folder(t)
+func TestTimesBeyondTheLimitsAreRejectedWithTheirPartition(t *testing.T) {
 	db, err := sql.Open("duckdb", "")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer db.Close()
-	if _, err := db.Exec(`COPY (SELECT 7 AS year, TIME '24:00:00' AS due) TO 't' (FORMAT parquet, PARTITION_BY year)`); err != nil {
-		t.Fatal(err)
+	for due, want := range map[string]string{
+		"TIME '24:00:00'": "24:00:00", "DATE 'infinity'": "infinity", "TIMESTAMP '-infinity'": "-infinity", "TIMESTAMPTZ 'infinity'": "infinity",
+		"[DATE '-infinity']": "[-infinity]", "DATE '5000001-01-01'": "+5000001-01-01",
+	} {
+		folder(t)
+		if _, err := db.Exec(`COPY (SELECT 7 AS year, ` + due + ` AS due) TO 't' (FORMAT parquet, PARTITION_BY year)`); err != nil {
+			t.Fatal(err)
+		}
+		if got := read(t, filesrc.Config{Path: "t"}); !strings.HasPrefix(got, "rejected") || !strings.Contains(got, "map[due:"+want+" year:7]") {
+			t.Errorf("%s gives %s", due, got)
+		}
 	}
-	got := read(t, filesrc.Config{Path: "t"})
-	if !strings.HasPrefix(got, "rejected") || !strings.Contains(got, "map[due:24:00:00 year:7]") {
-		t.Errorf("got %s", got)
+}
+
+func TestINT96Timestamps(t *testing.T) {
+	const unixEpoch, days = 2_440_588, 365 // as a Julian day
+	for day, want := range map[uint32]string{unixEpoch + days: "1971-01-01T00:00:00", unixEpoch + 400*days: "outside the years 1677 to 2262"} {
+		folder(t)
+		var out bytes.Buffer
+		var at parquet.Int96
+		binary.LittleEndian.PutUint32(at[8:], day)
+		root := schema.MustGroup(schema.NewGroupNode("schema", parquet.Repetitions.Required, schema.FieldList{schema.NewInt96Node("at", parquet.Repetitions.Required, -1)}, -1))
+		writer := file.NewParquetWriter(&out, root)
+		column, err := writer.AppendRowGroup().NextColumn()
+		if err == nil {
+			_, err = column.(*file.Int96ColumnChunkWriter).WriteBatch([]parquet.Int96{at}, nil, nil)
+		}
+		if err := errors.Join(err, writer.Close(), os.WriteFile("t.parquet", out.Bytes(), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		if got := read(t, filesrc.Config{Path: "t.parquet"}); !strings.Contains(got, want) {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }

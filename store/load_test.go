@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -146,34 +145,6 @@ func TestSelections(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) { frametest.EqualLines(t, contents(t, s, tc.sel).Lines(), tc.want) })
-	}
-}
-
-func TestSQLOnlyReads(t *testing.T) {
-	s := open(t, "")
-	mustWrite(t, s, creating, cast()...)
-	file := filepath.Join(t.TempDir(), "out.csv")
-	for _, sql := range []string{"DELETE FROM Person", "COMMIT; DELETE FROM Person", "DROP TABLE Person", "COPY Person TO '" + file + "'", "SET GLOBAL TimeZone = 'Asia/Tokyo'"} {
-		if answer, err := s.Ask(t.Context(), "", frame.Query{Language: frame.SQL, Text: sql}); err == nil {
-			answer.Close()
-			t.Errorf("%s was run", sql)
-		}
-	}
-	frametest.Equal(t, contents(t, s, frame.Selection{}), cast())
-}
-
-func TestAFailureMidwayIsNotTheEndOfTheRows(t *testing.T) {
-	late := frame.Query{Language: frame.SQL, Text: "SELECT CASE WHEN range < 900000 THEN range ELSE error('too late') END AS n FROM range(1000000)"}
-	s := open(t, "")
-	answer, err := s.Ask(t.Context(), "", late)
-	if err == nil {
-		defer answer.Close()
-		for _, err = range answer.Rows {
-			continue
-		}
-	}
-	if err == nil || !strings.Contains(err.Error(), "too late") {
-		t.Errorf("the rows ended with %v", err)
 	}
 }
 

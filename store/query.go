@@ -5,9 +5,11 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/frame/value"
@@ -54,7 +56,7 @@ func (s *Store) startSQL(ctx context.Context, namespace string, query frame.Quer
 		return nil, err
 	}
 	closeRows := rows.Close
-	rows.Close = func() { closeRows(); conn.Close() }
+	rows.Foreign, rows.Close = true, func() { closeRows(); conn.Close() }
 	return rows, nil
 }
 
@@ -109,8 +111,36 @@ func (s *Store) readResult(ctx context.Context, scan frame.Scan) iter.Seq2[frame
 		}
 		defer rows.Close()
 		rows.Schema = f.Schema()
-		return emitBatches(f.Name, frame.Rebatch(rows.Batches(), scan.BatchRows, scan.BatchBytes), emit)
+		var read int64
+		return emitBatches(f.Name, frame.Rebatch(rows.Batches(), scan.BatchRows, scan.BatchBytes), func(chunk frame.Chunk) error {
+			batch, before := chunk.Batches[0].Rows, read
+			if read += batch.NumRows(); slices.ContainsFunc(batch.Columns(), func(c arrow.Array) bool { return !value.Ordinary(c) }) {
+				return emitChecked(f, batch, before, emit)
+			}
+			return emit(chunk)
+		})
 	})
+}
+
+// emitChecked rejects the rows of a query's result that have a date or time which DuckDB holds and no frame does.
+func emitChecked(f frame.Frame, batch arrow.RecordBatch, before int64, emit func(frame.Chunk) error) error {
+	builder := frame.NewBuilder(memory.DefaultAllocator, f)
+	defer builder.Release()
+	var chunk frame.Chunk
+	fields := f.Fields()
+	for i := range int(batch.NumRows()) {
+		row := make([]any, len(fields))
+		for j, field := range fields {
+			row[j], _ = field.Value(batch, i) // only a zone can fail, and a result has none
+		}
+		if err := builder.Append(row); err != nil {
+			chunk.Rejects = append(chunk.Rejects, frame.Reject{Frame: f.Name, Origin: fmt.Sprint("row ", before+int64(i)+1), Reason: err.Error(), Row: fields.Map(row)})
+		}
+	}
+	rows := builder.Batch()
+	defer rows.Release()
+	chunk.Batches = []frame.Batch{{Frame: f.Name, Rows: rows}}
+	return emit(chunk)
 }
 
 func emitBatches(name string, batches iter.Seq2[arrow.RecordBatch, error], emit func(frame.Chunk) error) error {

@@ -1,59 +1,12 @@
 package value
 
 import (
-	"errors"
 	"fmt"
-	"math"
 	"time"
-	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 )
-
-// The widest values that columns hold.
-const (
-	maxDateYear        = 5_000_000
-	maxDateTimeYear    = 290_000
-	maxDurationSeconds = math.MaxInt64/int64(time.Second) - 1
-	secondsPerDay      = 86_400
-)
-
-// Check refuses a value that no column can hold.
-func Check(v any) error {
-	switch v := v.(type) {
-	case string:
-		if !utf8.ValidString(v) {
-			return errors.New("the text is not UTF-8")
-		}
-	case []any:
-		for _, item := range v {
-			if err := Check(item); err != nil {
-				return err
-			}
-		}
-	case Date:
-		return checkYear(v, v.Year(), maxDateYear)
-	case LocalDateTime:
-		return checkYear(v, v.Year(), maxDateTimeYear)
-	case DateTime:
-		return checkYear(v, v.Year(), maxDateTimeYear)
-	case Duration:
-		if beyond(v.Months, math.MaxInt32) || beyond(v.Days, math.MaxInt32) || beyond(v.Seconds, maxDurationSeconds) {
-			return fmt.Errorf("%s is too long: a duration holds 2^31 months, 2^31 days, and 292 years in hours, minutes and seconds", v)
-		}
-	}
-	return nil
-}
-
-func checkYear(v fmt.Stringer, year int, limit int64) error {
-	if beyond(int64(year), limit) {
-		return fmt.Errorf("%s is outside the years -%d to %d", v, limit, limit)
-	}
-	return nil
-}
-
-func beyond(n, limit int64) bool { return n > limit || n < -limit }
 
 // Append adds a checked value to a builder of its type, and returns about how
 // many bytes that took. It drops what companion columns are for.

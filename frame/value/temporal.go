@@ -1,7 +1,9 @@
 package value
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -104,12 +106,34 @@ func dateText(t time.Time) string {
 
 func clockText(t time.Time) string { return t.Format("15:04:05.999999999") }
 
-func (d Date) String() string          { return dateText(d.Time) }
-func (t LocalTime) String() string     { return clockText(t.Time) }
-func (t Time) String() string          { return clockText(t.Time) + t.ZoneName() }
-func (t LocalDateTime) String() string { return dateText(t.Time) + "T" + clockText(t.Time) }
+// infinity names the times by which DuckDB means it, which are the ends of Arrow's types. For others it is empty.
+func infinity(t, last, first time.Time) string {
+	switch {
+	case t.Equal(last):
+		return "infinity"
+	case t.Equal(first):
+		return "-infinity"
+	}
+	return ""
+}
+
+var (
+	lastDay, firstDay         = time.Unix(math.MaxInt32*secondsPerDay, 0), time.Unix(-math.MaxInt32*secondsPerDay, 0)
+	lastInstant, firstInstant = time.UnixMicro(math.MaxInt64), time.UnixMicro(-math.MaxInt64)
+)
+
+func (d Date) String() string      { return cmp.Or(infinity(d.Time, lastDay, firstDay), dateText(d.Time)) }
+func (t LocalTime) String() string { return clockText(t.Time) }
+func (t Time) String() string      { return clockText(t.Time) + t.ZoneName() }
+
+func (t LocalDateTime) String() string {
+	return cmp.Or(infinity(t.Time, lastInstant, firstInstant), dateText(t.Time)+"T"+clockText(t.Time))
+}
 
 func (t DateTime) String() string {
+	if text := infinity(t.Time, lastInstant, firstInstant); text != "" {
+		return text
+	}
 	offset := offsetText(t.Time)
 	text := LocalDateTime(t).String() + offset
 	if name := t.ZoneName(); name != offset {

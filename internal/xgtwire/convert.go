@@ -20,7 +20,7 @@ type Bad func(row int, err error)
 // for a value. The caller releases the result.
 func Convert(mem memory.Allocator, from arrow.Array, to frame.Column, bad Bad) arrow.Array {
 	address := to.Native == Native(xgtpb.UvalTypeEnum_IPADDRESS)
-	if !address && to.Type.Base != frame.UUID && to.Type.Base != frame.JSON && to.Type.Base != frame.LocalTime {
+	if !address && to.Type.Base != frame.UUID && to.Type.Base != frame.JSON && value.Ordinary(from) {
 		if converted := convertWhole(mem, from, to.Type.Arrow()); converted != nil {
 			return converted
 		}

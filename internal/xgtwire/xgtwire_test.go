@@ -5,6 +5,9 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	"pgregory.net/rapid"
 
 	"github.com/graphferry/graphferry/frame"
@@ -136,4 +139,14 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestConvertRefusesDatesBeyondTheLimits(t *testing.T) {
+	builder := array.NewDate32Builder(memory.DefaultAllocator)
+	builder.AppendValues([]arrow.Date32{1, math.MaxInt32, math.MaxInt32}, []bool{true, true, false})
+	var bad []int
+	dates := xgtwire.Convert(memory.DefaultAllocator, builder.NewArray(), frame.Column{Type: frame.Date.Type()}, func(row int, _ error) { bad = append(bad, row) })
+	if first := value.Text(value.At(dates, 0)); first != "1970-01-02" || !reflect.DeepEqual(bad, []int{1}) {
+		t.Errorf("the first is %s, and the bad rows are %v", first, bad)
+	}
 }

@@ -16,6 +16,8 @@ type Rows struct {
 	// Schema is the schema of the batches. Before they are read, it may be set to
 	// another of the same layout, such as a frame's.
 	Schema *arrow.Schema
+	// Foreign may be set likewise, for a user's SQL, whose values may be ones that Arrow cannot hold.
+	Foreign bool
 	// Close frees the result, and with it the connection. It may be called twice.
 	Close func()
 
@@ -75,5 +77,10 @@ func (r *Rows) next() (arrow.RecordBatch, error) {
 		return nil, r.ctx.Err()
 	}
 	defer api.DestroyDataChunk(&chunk)
+	if r.Foreign {
+		if err := r.checkExact(chunk); err != nil {
+			return nil, err
+		}
+	}
 	return chunkToBatch(chunk, r.options, r.Schema)
 }
