@@ -69,7 +69,11 @@ func (db *DB) loginError(d *dialect.Dialect, err error) error {
 // classify gives a driver's error its kind.
 func classify(d *dialect.Dialect, err error) error {
 	if said, ok := errors.AsType[*odbc.Error](err); ok {
-		if kind := d.Kind(said); kind != nil && !errors.Is(err, kind) {
+		switch kind := d.Kind(said); {
+		case kind == nil, errors.Is(err, kind):
+		case errors.Is(kind, dialect.ErrCut):
+			return fmt.Errorf("%w: %w", kind, err)
+		default:
 			return frame.Errorf(kind, "%w", err)
 		}
 	}

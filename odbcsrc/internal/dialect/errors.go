@@ -17,11 +17,15 @@ type ErrorRule struct {
 	Text   string
 }
 
+// ErrCut is the kind of a driver's error that tells of a lost connection in other words, such as "Broken pipe".
+var ErrCut = frame.Errorf(frame.ErrUnavailable, "the connection was lost")
+
 var standardErrors = []ErrorRule{
 	// These are for a login through a data source, whose dialect is not known yet.
 	{Kind: frame.ErrDenied, States: []string{"08"}, Text: "authentication failed"},
 	{Kind: frame.ErrDenied, States: []string{"08"}, Text: "no password supplied"},
 	{Kind: frame.ErrDenied, States: []string{"28", "42501", "25006"}},
+	{Kind: ErrCut, States: []string{"08"}, Text: "Broken pipe"},
 	{Kind: frame.ErrUnavailable, States: []string{"08", "40001", "HYT0"}},
 	{Kind: frame.ErrNotFound, States: []string{"42S02", "42P01", "42S22", "3D", "3F"}},
 	{Kind: frame.ErrExists, States: []string{"42S01", "42S11"}},

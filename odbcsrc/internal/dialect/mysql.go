@@ -62,7 +62,8 @@ func mySQLFamily(name, title, collation string, feeding Feeding) *Dialect {
 		Quotes: backticks, Limit: limit,
 		Errors: []ErrorRule{
 			{Kind: frame.ErrDenied, Codes: []int{1044, 1045, 1142, 1143, 1227}},
-			{Kind: frame.ErrUnavailable, Codes: []int{1040, 1053, 1205, 1927, 2002, 2003, 2006, 2013, 2055, 5013, 5014}},
+			{Kind: frame.ErrUnavailable, Codes: []int{1040, 1053, 1205, 1927, 2002, 2003, 2006, 2013, 2055}},
+			{Kind: ErrCut, Codes: []int{5013, 5014}},
 			{Kind: frame.ErrNotFound, Codes: []int{1049}},
 			{Kind: frame.ErrExists, Codes: []int{1061}},
 			{Kind: frame.ErrData, Codes: []int{1265, 1364}},
