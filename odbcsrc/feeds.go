@@ -111,8 +111,7 @@ func (f *feed) makeTables(s session) error {
 	}
 	return inOrder(
 		p.makeCatalog,
-		// A record with no table means nothing, but a table with no record would pass for a plain one.
-		func() error { return p.recordFrames(func(t *target) bool { return t.table == nil }) },
+		func() error { return p.recordFrames(func(t *target) bool { return t.table == nil }) }, // first, or they would pass for plain tables
 		p.makeTables,
 		p.each(p.indexIdentity, frame.Vertex, frame.Table, frame.Edge),
 		func() error { return s.script(statements...) },

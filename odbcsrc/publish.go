@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/graphferry/graphferry/frame"
 )
@@ -108,10 +109,10 @@ func (p *publication) publish() (err error) {
 		p.emptyRefilled,
 	}
 	if p.dialect.AtomicDDL {
-		steps = append(steps, p.dropReplaced, p.makeTables)
+		steps = append(steps, p.dropReplaced, p.makeTables, func() error { return p.record(p.plan.Namespace, nil, p.forgotten()) })
 	}
 	steps = append(steps, p.each(p.place, frame.Vertex, frame.Table, frame.Edge), func() error {
-		if err := p.recordFrames(func(t *target) bool { return p.dialect.AtomicDDL || t.table != nil }); err != nil {
+		if err := p.recordFrames(func(t *target) bool { return !p.swapped(t) }); err != nil {
 			return err
 		}
 		p.published = p.receipt()
@@ -166,23 +167,32 @@ func (p *publication) destination(t *target) string {
 	return p.final(t.Result.Name)
 }
 
-// recordFrames brings the catalog up to date for some of the targets.
-func (p *publication) recordFrames(wanted func(*target) bool) error {
-	frames, dropped := p.entries(wanted)
-	return p.record(p.plan.Namespace, frames, dropped)
+// swapped reports whether a target's table takes an old one's place after the commit. The frames of all others are
+// recorded before it: a record with no table means nothing, but a table with no record would pass for a plain one.
+func (p *publication) swapped(t *target) bool {
+	return !p.dialect.AtomicDDL && slices.ContainsFunc(p.dropped, func(name string) bool { return strings.EqualFold(name, t.Result.Name) })
 }
 
-// entries are what the catalog gains for some of the targets, and what it loses with the new tables.
-func (p *publication) entries(wanted func(*target) bool) (frames []frame.Frame, dropped []string) {
+// recordFrames brings the catalog up to date for some of the targets.
+func (p *publication) recordFrames(wanted func(*target) bool) error {
+	return p.record(p.plan.Namespace, p.frames(wanted), nil)
+}
+
+func (p *publication) frames(wanted func(*target) bool) (frames []frame.Frame) {
 	for _, t := range p.targets {
 		if wanted(t) && !t.plain {
 			frames = append(frames, t.Result)
 		}
 	}
-	if wanted(&target{}) && p.needsCatalog() {
-		dropped = p.dropped
+	return frames
+}
+
+// forgotten lists the dropped tables, if a catalog may have them.
+func (p *publication) forgotten() []string {
+	if !p.needsCatalog() {
+		return nil
 	}
-	return frames, dropped
+	return p.dropped
 }
 
 func (p *publication) needsCatalog() bool {

@@ -35,8 +35,8 @@ func (p *publication) receipt() *receipt {
 	if p.dialect.AtomicDDL {
 		return r
 	}
-	r.Swap = &swap{}
-	if r.Swap.Frames, r.Swap.Dropped = p.entries(func(t *target) bool { return t.table == nil }); !p.renames() {
+	r.Swap = &swap{Frames: p.frames(p.swapped), Dropped: p.forgotten()}
+	if !p.renames() {
 		r.Swap.Drops = p.dropped
 		return r
 	}

@@ -74,3 +74,19 @@ func TestACommitThatIsCutOff(t *testing.T) {
 		})
 	}
 }
+
+func TestNewTablesAreFramesAsSoonAsTheyAreRenamed(t *testing.T) {
+	people := frametest.Vertices("person", props{"id": 1})
+	graph := frametest.Graph{people, frametest.Edges("knows", people, people, props{"from": 1, "to": 1})}
+	f := mariaDB.with(t, "")
+	tap, config := f.tapped()
+	load := f.begin(open(t, config), rand.Text(), graph)
+	cutAt(tap, "RENAME TABLE", true, true, func() bool {
+		found, err := f.SQLDatabase.Run(t.Context(), "SHOW TABLES LIKE 'person'")
+		return err != nil || found != ""
+	})
+	_, err := load.Commit(t.Context())
+	frametest.Fails(t, err, frame.ErrUnavailable, "may not be in place")
+	must(t, load.Close())
+	f.holds(frame.Selection{}, graph...)
+}

@@ -140,8 +140,8 @@ func (r *run) finish(ended result) outcome {
 
 // wantWhole is for a target that holds a part of the copy. All that the copy does not change must be there.
 func (r *run) wantWhole(was, wanted, now []string) {
-	// MariaDB renames its new tables just after the commit and then records their frames, and --resume does so if nothing else has.
-	if !r.target.inPart && (r.target.name != "MariaDB" || r.mode != frame.Replace && r.fault != kill) {
+	// MariaDB swaps the tables that change shape just after the commit, and --resume does so if nothing else has.
+	if !r.target.inPart && (r.target.name != "MariaDB" || r.mode != frame.Replace) {
 		r.Error("the target holds neither the earlier graph nor the new one")
 		frametest.EqualLines(r, now, was)
 	}
