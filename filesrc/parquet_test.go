@@ -72,7 +72,11 @@ func TestINT96Timestamps(t *testing.T) {
 		binary.LittleEndian.PutUint32(at[8:], day)
 		root := schema.MustGroup(schema.NewGroupNode("schema", parquet.Repetitions.Required, schema.FieldList{schema.NewInt96Node("at", parquet.Repetitions.Required, -1)}, -1))
 		writer := file.NewParquetWriter(&out, root)
-		column, err := writer.AppendRowGroup().NextColumn()
+		group, err := writer.AppendRowGroupChecked()
+		if err != nil {
+			t.Fatal(err)
+		}
+		column, err := group.NextColumn()
 		if err == nil {
 			_, err = column.(*file.Int96ColumnChunkWriter).WriteBatch([]parquet.Int96{at}, nil, nil)
 		}
