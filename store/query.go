@@ -129,10 +129,7 @@ func emitChecked(f frame.Frame, batch arrow.RecordBatch, before int64, emit func
 	var chunk frame.Chunk
 	fields := f.Fields()
 	for i := range int(batch.NumRows()) {
-		row := make([]any, len(fields))
-		for j, field := range fields {
-			row[j], _ = field.Value(batch, i) // only a zone can fail, and a result has none
-		}
+		row, _ := fields.Row(batch, i) // only a zone can fail, and a result has none
 		if err := builder.Append(row); err != nil {
 			chunk.Rejects = append(chunk.Rejects, frame.Reject{Frame: f.Name, Origin: fmt.Sprint("row ", before+int64(i)+1), Reason: err.Error(), Row: fields.Map(row)})
 		}

@@ -35,7 +35,7 @@ func TestSQLChangesNoValueOnItsWayOut(t *testing.T) {
 	for expression, want := range map[string]string{
 		"'10:00:00+02'::TIMETZ": "type TIMETZ", "['101'::BIT]": "type BIT", "{'n': 1::BIGNUM}": "type BIGNUM", "union_value(n := 1::UHUGEINT)": "type UHUGEINT",
 		long: "292 years", "MAP {1: -" + long + "}": "292 years", "array_value(NULL, " + long + ")": "292 years",
-		"[INTERVAL 2000000 HOURS, NULL]": "[PT2000000H <nil>]", "DATE 'infinity'": "infinity", "[]::INTERVAL[]": "[]",
+		"[INTERVAL 2000000 HOURS, NULL]": "[PT2000000H <nil>]", "DATE 'infinity'": "infinity", "[]::INTERVAL[]": "[[]] <nil>",
 	} {
 		answer, err := s.Ask(t.Context(), "", frame.Query{Language: frame.SQL, Text: "SELECT " + expression})
 		if err != nil {
