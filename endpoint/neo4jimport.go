@@ -2,7 +2,7 @@ package endpoint
 
 import (
 	"context"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/graphferry/graphferry/filesrc/neo4jimport"
@@ -12,25 +12,26 @@ import (
 
 const importPrefix = "neo4j-import:"
 
+var importOptions = []string{"anonymous", "database", "edited"}
+
+func isImportOption(name string) bool { return slices.Contains(importOptions, name) }
+
 var importKind = kind{
 	written: importPrefix + "DIR",
 	matches: func(text string) bool { return strings.HasPrefix(text, importPrefix) },
 	path:    func(string) int { return len(importPrefix) },
-	open: func(_ context.Context, _ Opener, spec Spec, _ Access) (_ Endpoint, err error) {
-		config, options := neo4jimport.Config{Dir: strings.TrimPrefix(spec.Text, importPrefix)}, ""
-		if m := withOptions.FindStringSubmatch(config.Dir); m != nil {
-			config.Dir, options = m[1], m[2]
-		}
-		for option := range strings.FieldsFuncSeq(options, func(r rune) bool { return r == '&' }) {
-			switch name, text, _ := strings.Cut(option, "="); name {
-			case "database":
+	open: func(_ context.Context, o Opener, spec Spec, _ Access) (Endpoint, error) {
+		dir, options := cutOptions(strings.TrimPrefix(spec.Text, importPrefix), isImportOption)
+		config := neo4jimport.Config{Dir: dir, Env: o.env, TempDir: o.TempDir}
+		switches := map[string]*bool{"edited": &config.Edited, "anonymous": &config.Anonymous}
+		for _, option := range options {
+			switch name, text, _ := strings.Cut(option, "="); {
+			case name == "database":
 				config.Database = text
-			case "edited":
-				if config.Edited, err = strconv.ParseBool(text); err != nil {
-					return Endpoint{}, frame.Errorf(frame.ErrUsage, "the option edited is true or false")
-				}
-			default:
-				return Endpoint{}, frame.Errorf(frame.ErrUsage, "%s", kit.Unknown("option of import folders", name, []string{"database", "edited"}))
+			case switches[name] == nil:
+				return Endpoint{}, frame.Errorf(frame.ErrUsage, "%s", kit.Unknown("option of import folders", name, importOptions))
+			case !setBool(switches[name], text):
+				return Endpoint{}, frame.Errorf(frame.ErrUsage, "the option %s is true or false", name)
 			}
 		}
 		folder, err := neo4jimport.Open(config)

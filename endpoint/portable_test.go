@@ -22,6 +22,14 @@ func TestPortable(t *testing.T) {
 		"store:graph":                 "store:" + here + "/graph",
 		"csv:out/?gzip=true":          "csv:" + here + "/out/?gzip=true",
 		"parquet:/mnt/out":            "parquet:/mnt/out",
+		"csv:-?dates=dmy":             "",
+		"jsonl:/dev/stdin":            "",
+		"parquet:s3://lake/out":       "parquet:s3://lake/out",
+		"neo4j-import:gs://lake/out":  "neo4j-import:gs://lake/out",
+		"https://h/x.csv?dates=dmy":   "https://h/x.csv?dates=dmy",
+		"https://h/x.csv?sig=sesame":  "",
+		"csv:https://sesame@h/x":      "",
+		"s3://lake/x.csv?sig=sesame":  "",
 		"neo4j-import:out?database=x": "neo4j-import:" + here + "/out?database=x",
 	} {
 		got, err := Portable(text)

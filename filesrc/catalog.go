@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"path"
 	"path/filepath"
 	"slices"
 
@@ -38,7 +37,7 @@ type entry struct {
 
 // readCatalog gives an empty catalog for a folder that has none.
 func (s *Files) readCatalog(ctx context.Context, dir string) (catalog, error) {
-	text, err := filesys.ReadFile(ctx, s.fsys, path.Join(dir, catalogName))
+	text, err := filesys.ReadFile(ctx, s.fsys, filesys.Join(dir, catalogName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return catalog{}, nil
 	} else if err != nil {
@@ -52,7 +51,7 @@ func (s *Files) readCatalog(ctx context.Context, dir string) (catalog, error) {
 		err = errors.New("it lists a file outside its folder")
 	}
 	if err != nil {
-		return catalog{}, frame.Errorf(frame.ErrData, "%s cannot be used: %s", path.Join(dir, catalogName), err)
+		return catalog{}, frame.Errorf(frame.ErrData, "%s cannot be used: %s", filesys.Join(dir, catalogName), err)
 	}
 	c.byFile = map[string]entry{}
 	for _, e := range c.Frames {
@@ -79,14 +78,16 @@ func (c catalog) frames() []frame.Frame {
 }
 
 // withCatalog tells the tables that were written here what they hold, and puts edges last.
-func (l *listing) withCatalog(ctx context.Context, tables []table) []table {
+func (l *listing) withCatalog(ctx context.Context, tables []table) (_ []table, err error) {
 	known := map[string]frame.Frame{}
 	for i := range tables {
 		t, first := &tables[i], tables[i].files[0]
 		if e, ok := l.catalogs["."].byFile[first.found.Path]; ok {
 			t.written, t.listed = &e.Frame, true
 		} else if first.Format == Parquet && len(t.files) == 1 && first.Partition == nil {
-			t.written = l.frameInParquet(ctx, first)
+			if t.written, err = l.frameInParquet(ctx, first); err != nil {
+				return nil, err
+			}
 		}
 		if t.written != nil {
 			t.name, t.stem, known[t.written.Name] = t.written.Name, t.written.Name, *t.written
@@ -104,7 +105,7 @@ func (l *listing) withCatalog(ctx context.Context, tables []table) []table {
 		return t.written.Kind.Stage()
 	}
 	slices.SortStableFunc(tables, func(a, b table) int { return stage(a) - stage(b) })
-	return tables
+	return tables, nil
 }
 
 // asTable is a frame's rows as those of a plain table.

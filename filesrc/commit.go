@@ -6,11 +6,9 @@ import (
 	"context"
 	"errors"
 	"io"
-	"path"
 	"runtime"
 
 	"github.com/apache/arrow-go/v18/arrow/ipc"
-	"github.com/klauspost/compress/gzip"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/graphferry/graphferry/frame"
@@ -25,19 +23,23 @@ func (l *load) Commit(ctx context.Context) (frame.Outcome, error) {
 	}
 	var parts []state
 	var p publication
-	staging := path.Dir(l.Dir)
+	staging := filesys.Dir(l.Dir)
 	err := l.Publish(ctx, staging+"/", func() (err error) {
 		if parts, err = filesys.ReadEach[state](ctx, l.files.fsys, l.Dir, stateSuffix); err == nil {
 			err = l.files.finishPublications(ctx, staging)
 		}
-		if err == nil && !l.files.isCommitted(ctx, l.Dir) {
-			if err = l.finishFiles(ctx, parts); err == nil {
-				err = l.files.publish(context.WithoutCancel(ctx), l.Dir)
-			}
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			_, err = filesys.ReadJSON(context.WithoutCancel(ctx), l.files.fsys, l.State(publishedName), &p)
+		lasting := context.WithoutCancel(ctx)
+		if published, err := filesys.ReadJSON(lasting, l.files.fsys, l.State(publishedName), &p); published || err != nil {
+			return err
+		} else if err := l.finishFiles(ctx, parts); err != nil {
+			return err
+		} else if err := l.files.publish(lasting, l.Dir); err != nil {
+			return err
 		}
+		_, err = filesys.ReadJSON(lasting, l.files.fsys, l.State(publishedName), &p)
 		return err
 	})
 	if err != nil {
@@ -65,30 +67,31 @@ func (l *load) finishFiles(ctx context.Context, parts []state) error {
 	}
 	filesys.SortNaturally(parts, func(at state) string { return at.Cursor.Part })
 	d.sums = make([]filesys.Sum, len(d.files))
+	// An object shows whole or not at all, and a pipe keeps nothing, so a single file needs no copy to be moved there.
+	direct := d.only != "" && (filesys.IsBucket(l.files.fsys) || filesys.IsOutlet(l.files.fsys))
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(min(runtime.GOMAXPROCS(0), 4))
 	for i := range l.plan.Frames {
 		group.Go(func() error {
 			var summer filesys.Summer
-			_, err := l.files.fsys.Extend(groupCtx, finishedFile(l.Dir, i), 0, 0o666, func(w io.Writer) error {
-				return l.join(groupCtx, io.MultiWriter(w, &summer), d, i, parts)
+			name := finishedFile(l.Dir, i)
+			if direct {
+				name = l.files.path
+			}
+			_, err := l.files.fsys.Extend(groupCtx, name, 0, 0o666, func(w io.Writer) error {
+				return d.packing.Pack(io.MultiWriter(w, &summer), func(w io.Writer) error { return l.join(groupCtx, w, i, parts) })
 			})
 			d.sums[i] = summer.Sum()
 			return err
 		})
 	}
-	if err := errors.Join(group.Wait(), ctx.Err()); err != nil {
-		return err
+	if err := group.Wait(); err != nil || !direct && ctx.Err() != nil {
+		return errors.Join(err, ctx.Err())
 	}
-	return l.commit(ctx, d, kit.Remaining(countsOf(parts)))
+	return l.commit(context.WithoutCancel(ctx), d, kit.Remaining(countsOf(parts)))
 }
 
-func (l *load) join(ctx context.Context, w io.Writer, d destination, frame int, parts []state) (err error) {
-	if d.gzip {
-		zipped := gzip.NewWriter(w)
-		defer func() { err = errors.Join(err, zipped.Close()) }()
-		w = zipped
-	}
+func (l *load) join(ctx context.Context, w io.Writer, frame int, parts []state) error {
 	return l.encoders[frame].join(w, kit.Stream(func(emit func(*io.SectionReader) error) error {
 		p := &piecer{load: l, frame: frame, emit: emit}
 		defer p.waiting.release()
@@ -114,15 +117,11 @@ func (p *piecer) takePart(ctx context.Context, at state) error {
 	if size == 0 {
 		return nil
 	}
-	name := p.stream(at.Cursor.Part, p.frame)
-	opened, err := p.files.fsys.Open(ctx, name)
+	opened, err := filesys.OpenAppended(ctx, p.files.fsys, p.stream(at.Cursor.Part, p.frame), size)
 	if err != nil {
 		return err
 	}
 	defer opened.Close()
-	if info, err := opened.Stat(); err != nil || info.Size() < size {
-		return cmp.Or(err, frame.Errorf(frame.ErrConflict, "%s has lost rows that were written to it: start afresh", name))
-	}
 	between := func(from, to int64) *io.SectionReader { return io.NewSectionReader(opened, from, to-from) }
 	var done int64
 	for _, piece := range at.Pieces[p.frame] {

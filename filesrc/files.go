@@ -2,6 +2,7 @@ package filesrc
 
 import (
 	"cmp"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,19 +43,19 @@ func (f Format) delimited() bool { return f == CSV || f == TSV }
 // family is the same for formats whose files can be parts of one table.
 func (f Format) family() Format { return cmp.Or(map[Format]Format{TSV: CSV, JSON: JSONL}[f], f) }
 
-// FormatOf tells a file's format by its name, or gives none. Stem is the name without its extensions.
-func FormatOf(name string) (format Format, stem string, gzipped bool) {
-	if gzipped = strings.EqualFold(filepath.Ext(name), ".gz"); gzipped {
-		name = name[:len(name)-len(".gz")]
-	}
+// FormatOf tells a file's format by its name, or gives none. Stem is the name without its extensions,
+// and packed says that the last is that of gzip or Zstandard.
+func FormatOf(name string) (format Format, stem string, packed bool) {
+	name, packing := filesys.CutPacking(name)
+	packed = packing != ""
 	extension := filepath.Ext(name)
 	if format = Format(strings.ToLower(strings.TrimPrefix(extension, "."))); format == "ndjson" {
 		format = JSONL
 	}
-	if !slices.Contains(Formats, format) || format == Parquet && gzipped {
+	if !slices.Contains(Formats, format) || format == Parquet && packed {
 		format = ""
 	}
-	return format, strings.TrimSuffix(name, extension), gzipped
+	return format, strings.TrimSuffix(name, extension), packed
 }
 
 // NoHeader is the [Config.Header] of files whose first line is a row.
@@ -62,13 +63,16 @@ const NoHeader = -1
 
 // Config says which files, and settles what they leave open. All but Path may be left out.
 type Config struct {
-	// Path is a file, a folder, or for reading a pattern such as "logs/**/*.jsonl".
+	// Path is a file, a folder, or for reading a pattern such as "logs/**/*.jsonl". It may be in a zip archive
+	// or a bucket, or be a web address or a pipe. Standard input and output are "-".
 	Path string
+	// Target says that the path is to be written, which a pipe has to be told.
+	Target bool
 	// Format is that of a folder to write, or of a file whose name does not tell.
 	// In a folder that is read, it leaves out files of other formats.
 	Format Format
-	// Gzip compresses the text files that are written to a folder.
-	Gzip bool
+	// Gzip or Zstd compresses the text that is written to a folder or a pipe.
+	Gzip, Zstd bool
 	// Edited says that the files of a folder that graphferry wrote were changed on purpose. Without it, such files are refused.
 	Edited bool
 	// Encoding is that of text that is not UTF-8 and has no byte-order mark, such as "windows-1252".
@@ -90,6 +94,13 @@ type Config struct {
 	// Ragged takes the cells that a short row lacks for null.
 	Ragged bool
 
+	// Env gives the variables that have a cloud's login and settings. Nil is the process's environment.
+	Env func(name string) string
+	// Anonymous reaches a public bucket with no login.
+	Anonymous bool
+	// TempDir is the folder for temporary copies of pipes, downloads and what archives hold. Empty is the system's.
+	TempDir string
+
 	Allocator memory.Allocator
 }
 
@@ -102,7 +113,7 @@ type Files struct {
 	encoding encoding.Encoding
 }
 
-// Open checks a configuration. It touches no file.
+// Open checks a configuration. It reads no file, and asks no server.
 func Open(config Config) (_ *Files, err error) {
 	config.Allocator = cmp.Or(config.Allocator, memory.DefaultAllocator)
 	s := &Files{config: config}
@@ -111,6 +122,8 @@ func Open(config Config) (_ *Files, err error) {
 		return nil, frame.Errorf(frame.ErrUsage, "a file or folder is needed")
 	case config.Format != "" && !slices.Contains(Formats, config.Format):
 		return nil, frame.Errorf(frame.ErrUsage, "no format named %q: there are %v", config.Format, Formats)
+	case config.Gzip && config.Zstd:
+		return nil, frame.Errorf(frame.ErrUsage, "choose one of the options gzip and zstd")
 	case !slices.Contains([]string{"", "point", "comma"}, config.Decimal):
 		return nil, frame.Errorf(frame.ErrUsage, "the option decimal is point or comma")
 	case !slices.Contains([]string{"", "dmy", "mdy"}, config.Dates):
@@ -123,18 +136,33 @@ func Open(config Config) (_ *Files, err error) {
 			return nil, frame.Errorf(frame.ErrUsage, "no encoding named %q: write one such as windows-1252, shift_jis or utf-16le", config.Encoding)
 		}
 	}
-	s.fsys, s.path, err = filesys.Locate(config.Path)
+	settings := filesys.Settings{Env: config.Env, TempDir: config.TempDir, Target: config.Target, Anonymous: config.Anonymous}
+	s.fsys, s.path, err = settings.Locate(config.Path)
+	s.config.Path = filesys.Shown(config.Path)
 	return s, err
 }
 
 // Name is the absolute path.
 func (s *Files) Name() string { return "files:" + s.path }
 
-// Close does nothing, as no file stays open between calls.
-func (s *Files) Close() error { return nil }
+// Close discards any temporary copies.
+func (s *Files) Close() error { return filesys.Close(s.fsys) }
+
+// shown is what messages call the path.
+func (s *Files) shown() string {
+	if filesys.IsStandard(s.config.Path) {
+		return path.Base(s.path)
+	}
+	return s.config.Path
+}
 
 // option shows how to write an option on the endpoint.
-func (s *Files) option(setting string) string { return "'" + s.config.Path + "?" + setting + "'" }
+func (s *Files) option(setting string) string {
+	if filesys.IsStandard(s.config.Path) {
+		return "'" + string(s.config.Format) + ":" + s.config.Path + "?" + setting + "'"
+	}
+	return "'" + s.config.Path + "?" + setting + "'"
+}
 
 // fold is the same for names of columns that differ only in letter case.
 func fold(name string) string { return strings.ToLower(name) }

@@ -22,6 +22,7 @@ const (
 	// Those are the most for a row group.
 	mostHeldBytes, mostHeldRows = 32 << 20, 1 << 20
 	mostHeldForText             = 4 << 20
+	mostHeldForBucket           = 8 << 20
 	longestHeld                 = 2 * time.Second
 	leastHeldBytes              = 64 << 10
 )

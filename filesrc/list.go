@@ -22,12 +22,15 @@ import (
 // file is all that is needed to read one file. A survey fills in the second half.
 type file struct {
 	// Path is absolute, and Shown is for messages.
-	Path     string `json:"path"`
-	Shown    string `json:"shown"`
-	Format   Format `json:"format"`
-	Gzip     bool   `json:"gzip,omitempty"`
+	Path   string `json:"path"`
+	Shown  string `json:"shown"`
+	Format Format `json:"format"`
+	// Packed says that it is compressed, in whatever way.
+	Packed bool `json:"gzip,omitempty"`
+	// These tell whether it has changed. Only a file on a disk has a time, and only others have a tag.
 	Size     int64  `json:"size"`
 	Modified int64  `json:"modified"`
+	Tag      string `json:"tag,omitempty"`
 	// Partition has the name=value folders that the file is in.
 	Partition [][2]string `json:"partition,omitempty"`
 	// Sum is the one that the catalog beside the file has for it.
@@ -59,21 +62,31 @@ type listing struct {
 }
 
 // list starts the listing of a folder, once no files are moving into it.
-func (s *Files) list(ctx context.Context, shown string) (*listing, error) {
-	_, dir, err := filesys.Locate(shown)
-	if err == nil {
-		err = s.settle(ctx, dir)
-	}
-	return &listing{Files: s, dir: dir, shown: shown, catalogs: map[string]catalog{}}, err
+func (s *Files) list(ctx context.Context, dir, shown string) (*listing, error) {
+	return &listing{Files: s, dir: dir, shown: shown, catalogs: map[string]catalog{}}, s.settle(ctx, dir)
 }
 
-func (l *listing) show(within string) string { return filepath.Join(l.shown, within) }
+func (l *listing) show(within string) string {
+	if filesys.IsURL(l.shown) {
+		return filesys.Join(l.shown, within)
+	}
+	return filepath.Join(l.shown, within)
+}
+
+// tableName is that of a table which is named after the folder.
+func (l *listing) tableName() string {
+	name := path.Base(l.dir)
+	if filesys.IsArchive(name) && l.fsys != filesys.Local {
+		name = strings.TrimSuffix(name, path.Ext(name))
+	}
+	return name
+}
 
 func (l *listing) add(ctx context.Context, e filesys.Entry, format Format) error {
-	_, _, gzipped := FormatOf(e.Path)
+	_, _, packed := FormatOf(e.Path)
 	f := file{
-		Path: path.Join(l.dir, e.Path), Shown: l.show(e.Path), Format: format, Gzip: gzipped,
-		Size: e.Info.Size(), Modified: e.Info.ModTime().UnixNano(), found: e,
+		Path: filesys.Join(l.dir, e.Path), Shown: l.show(e.Path), Format: format, Packed: packed,
+		Size: e.Info.Size(), Modified: e.Info.ModTime().UnixNano(), Tag: filesys.Tag(e.Info), found: e,
 	}
 	for step := range strings.SplitSeq(path.Dir(e.Path), "/") {
 		if column, text, ok := strings.Cut(step, "="); ok && column != "" {
@@ -92,7 +105,7 @@ func (l *listing) add(ctx context.Context, e filesys.Entry, format Format) error
 func (l *listing) catalogIn(ctx context.Context, within string) (c catalog, err error) {
 	c, known := l.catalogs[within]
 	if !known {
-		c, err = l.readCatalog(ctx, path.Join(l.dir, within))
+		c, err = l.readCatalog(ctx, filesys.Join(l.dir, within))
 		l.catalogs[within] = c
 	}
 	return c, err
@@ -130,6 +143,7 @@ func (l *listing) glob(ctx context.Context, pattern string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
+	l.noteBareFolders(entries)
 	for i := 0; i < len(entries) && err == nil; i++ {
 		e := entries[i]
 		format, _, _ := FormatOf(e.Path)
@@ -150,6 +164,18 @@ func (l *listing) glob(ctx context.Context, pattern string) error {
 		}
 	}
 	return err
+}
+
+// noteBareFolders saves asking each partition of a bucket for a catalog that it does not list.
+func (l *listing) noteBareFolders(entries []filesys.Entry) {
+	for _, e := range entries {
+		l.catalogs[path.Dir(e.Path)] = catalog{}
+	}
+	for _, e := range entries {
+		if path.Base(e.Path) == catalogName {
+			delete(l.catalogs, path.Dir(e.Path))
+		}
+	}
 }
 
 func whyLeftOut(e filesys.Entry) string {
@@ -185,7 +211,7 @@ func (l *listing) nothingIn(ctx context.Context, shown string) error {
 	if len(l.leftOut) > 0 {
 		return frame.Errorf(frame.ErrNotFound, "%s has no %s file to read, only %s. If a file's name does not tell its format, write it as csv:FILE",
 			shown, l.formats(), kit.Some(l.leftOut))
-	} else if _, err := l.fsys.Stat(ctx, path.Join(l.dir, stagingName)); err == nil {
+	} else if _, err := l.fsys.Stat(ctx, filesys.Join(l.dir, stagingName)); err == nil {
 		return frame.Errorf(frame.ErrNotFound, "the copy into %s has not finished: run it again with --resume", l.shown)
 	} else if shown != l.shown {
 		return frame.Errorf(frame.ErrNotFound, "no file matches %s", shown)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow/ipc"
@@ -46,7 +45,7 @@ func digest(text string) string { return fmt.Sprintf("%.10x", sha256.Sum256([]by
 
 func (s *Files) staging(ctx context.Context) (staged.Area, error) {
 	d, err := s.place(ctx)
-	root := path.Join(d.dir, stagingName)
+	root := filesys.Join(d.dir, stagingName)
 	if d.only != "" {
 		root += "-" + digest(d.only)
 	}
@@ -61,10 +60,10 @@ func (s *Files) staging(ctx context.Context) (staged.Area, error) {
 
 // discard cannot take back a commit that was cut short, so it finishes that.
 func (s *Files) discard(ctx context.Context, loadDir string, forget func() error) error {
-	err := s.finishPublications(ctx, path.Dir(loadDir))
+	err := s.finishPublications(ctx, filesys.Dir(loadDir))
 	if err == nil {
 		err = errors.Join(forget(), filesys.RemoveAll(ctx, s.fsys, loadDir))
-		_ = s.fsys.Remove(ctx, path.Dir(loadDir)) // which stays while it has other loads
+		_ = s.fsys.Remove(ctx, filesys.Dir(loadDir)) // which stays while it has other loads
 	}
 	return err
 }
@@ -88,13 +87,15 @@ func (s *Files) Begin(ctx context.Context, plan frame.Plan, _ func(frame.Reject)
 	l := &load{files: s, plan: plan, places: map[string]int{}, mostHeld: mostHeldForText}
 	if d.format == Parquet {
 		l.mostHeld = mostHeldBytes
+	} else if filesys.IsBucket(s.fsys) {
+		l.mostHeld = mostHeldForBucket
 	}
 	for i, f := range plan.Frames {
 		l.places[f.Name], l.encoders = i, append(l.encoders, newEncoder(s.config.Allocator, f.Definition(), d))
 	}
 	area, err := s.staging(ctx)
 	if err == nil {
-		l.Load, err = area.Begin(ctx, plan, s.config.Path)
+		l.Load, err = area.Begin(ctx, plan, s.shown())
 	}
 	if err != nil {
 		return nil, err
@@ -109,7 +110,7 @@ func (l *load) stream(part string, frame int) string {
 // stage adds some rows of a frame to a part's stream.
 func (l *load) stage(ctx context.Context, at *state, frame int, h *heldRows) (err error) {
 	from, encodes := at.Sizes[frame], l.encoders[frame].worthEncoding(h)
-	at.Sizes[frame], err = l.files.fsys.Extend(ctx, l.stream(at.Cursor.Part, frame), from, 0o666, func(w io.Writer) (err error) {
+	at.Sizes[frame], err = filesys.Append(ctx, l.files.fsys, l.stream(at.Cursor.Part, frame), from, 0o666, func(w io.Writer) (err error) {
 		if encodes {
 			return l.encoders[frame].encode(w, h.batches)
 		}

@@ -1,6 +1,7 @@
 package filesrc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,9 @@ import (
 
 // catalogKey is where a Parquet file's metadata has its catalog.
 const catalogKey = "graphferry"
+
+// remoteBufferBytes is what the columns of a file that is far away share, so that each is fetched in long ranges.
+const remoteBufferBytes = 32 << 20
 
 // parquetFile is one that is open.
 type parquetFile struct {
@@ -42,6 +46,9 @@ func (s *Files) withParquet(ctx context.Context, f *file, work func(*parquetFile
 		if cause := recover(); cause != nil {
 			err = f.damaged(fmt.Errorf("%v", cause))
 		}
+		if err == nil || errors.Is(err, frame.ErrData) { // which is how the library tells of a read that has failed
+			err = cmp.Or(f.unchanged(opened), err)
+		}
 	}()
 	p := &parquetFile{bytes: opened}
 	var meanings map[int]meaning
@@ -49,7 +56,9 @@ func (s *Files) withParquet(ctx context.Context, f *file, work func(*parquetFile
 		return f.damaged(err)
 	}
 	properties := parquet.NewReaderProperties(s.config.Allocator)
-	properties.BufferedStreamEnabled = true
+	if properties.BufferedStreamEnabled = true; filesys.IsURL(f.Path) {
+		properties.BufferSize = max(properties.BufferSize, min(1<<20, remoteBufferBytes/int64(max(1, p.meta.Schema.NumColumns()))))
+	}
 	pages, err := parquetfile.NewParquetReader(opened, parquetfile.WithReadProps(properties), parquetfile.WithMetadata(p.meta))
 	if err == nil {
 		p.FileReader, err = pqarrow.NewFileReader(pages, pqarrow.ArrowReadProperties{}, s.config.Allocator)
@@ -65,10 +74,7 @@ func (s *Files) withParquet(ctx context.Context, f *file, work func(*parquetFile
 		p.columns = append(p.columns, storedColumn{name, meaningOf(p.Manifest.Fields[i], meanings)})
 	}
 	p.findIndex(f)
-	if err := work(p); err != nil {
-		return err
-	}
-	return f.unchanged(opened)
+	return work(p)
 }
 
 func (f *file) damaged(err error) error {
@@ -81,9 +87,9 @@ func (f *file) damaged(err error) error {
 }
 
 // frameInParquet finds the frame that this package wrote to a file, unless another program has changed its columns since.
-func (s *Files) frameInParquet(ctx context.Context, f file) (written *frame.Frame) {
+func (s *Files) frameInParquet(ctx context.Context, f file) (written *frame.Frame, err error) {
 	f.Dialect.Exact = true
-	_ = s.withParquet(ctx, &f, func(p *parquetFile) error { // its survey tells what is wrong
+	err = s.withParquet(ctx, &f, func(p *parquetFile) error {
 		text := p.meta.KeyValueMetadata().FindValue(catalogKey)
 		if text == nil {
 			return nil
@@ -99,7 +105,7 @@ func (s *Files) frameInParquet(ctx context.Context, f file) (written *frame.Fram
 		}
 		return nil
 	})
-	return written
+	return written, filesys.Outage(err) // its survey tells what else is wrong
 }
 
 // readFooter finds a file's columns, and makes spans of its row groups.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"slices"
+	"sync/atomic"
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/lib/filesys"
@@ -55,16 +55,20 @@ func (d destination) catalog(plan frame.Plan, rows map[string]int64) catalog {
 }
 
 func finishedFile(loadDir string, frame int) string {
-	return path.Join(loadDir, fmt.Sprint("frame-", frame))
+	return filesys.Join(loadDir, fmt.Sprint("frame-", frame))
 }
 
+// isCommitted is false if there is no telling, as a commit looks again.
 func (s *Files) isCommitted(ctx context.Context, loadDir string) bool {
-	return filesys.Exists(ctx, s.fsys, path.Join(loadDir, publishingName)) || filesys.Exists(ctx, s.fsys, path.Join(loadDir, publishedName))
+	return slices.ContainsFunc([]string{publishingName, publishedName}, func(name string) bool {
+		_, err := s.fsys.Stat(ctx, filesys.Join(loadDir, name))
+		return err == nil
+	})
 }
 
 // publish carries out what is left of the publication in a load's folder, if there is one.
 func (s *Files) publish(ctx context.Context, loadDir string) error {
-	journal, dir := path.Join(loadDir, publishingName), path.Dir(path.Dir(loadDir))
+	journal, dir := filesys.Join(loadDir, publishingName), filesys.Dir(filesys.Dir(loadDir))
 	return filesys.Locked(ctx, s.fsys, journal+".lock", nil, func() error {
 		var p publication
 		if found, err := filesys.ReadJSON(ctx, s.fsys, journal, &p); !found || err != nil {
@@ -72,25 +76,47 @@ func (s *Files) publish(ctx context.Context, loadDir string) error {
 		} else if slices.ContainsFunc(slices.Concat(p.Files, p.Dropped), isOutside) {
 			return frame.Errorf(frame.ErrData, "%s is damaged: it lists a file outside its folder", journal)
 		}
-		for i, name := range p.Files {
-			if err := s.fsys.Move(ctx, finishedFile(loadDir, i), path.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return fmt.Errorf("%w; %d of the %d files are in place", err, i, len(p.Files))
-			}
+		if err := s.moveFiles(ctx, loadDir, dir, p.Files); err != nil {
+			return err
 		}
 		for _, name := range p.Dropped {
-			if err := s.fsys.Remove(ctx, path.Join(dir, name)); err != nil {
+			if err := s.fsys.Remove(ctx, filesys.Join(dir, name)); err != nil {
 				return err
 			}
 		}
-		return s.fsys.Move(ctx, journal, path.Join(loadDir, publishedName))
+		return s.fsys.Move(ctx, journal, filesys.Join(loadDir, publishedName))
 	})
 }
 
+// moveFiles moves the last, which is any catalog, once all others are in place.
+func (s *Files) moveFiles(ctx context.Context, loadDir, dir string, names []string) error {
+	var moved atomic.Int64
+	move := func(ctx context.Context, i int) error {
+		if err := s.fsys.Move(ctx, finishedFile(loadDir, i), filesys.Join(dir, names[i])); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		moved.Add(1)
+		return nil
+	}
+	err := filesys.Each(ctx, s.fsys, len(names)-1, move)
+	if err == nil && len(names) > 0 {
+		err = move(ctx, len(names)-1)
+	}
+	if err != nil {
+		return fmt.Errorf("%w; %d of the %d files are in place", err, moved.Load(), len(names))
+	}
+	return nil
+}
+
 // finishPublications carries out those that were cut short, and waits for those that are under way.
-func (s *Files) finishPublications(ctx context.Context, staging string) (err error) {
-	loads, _ := s.fsys.List(ctx, staging) // where it cannot be listed, none can be carried out
+func (s *Files) finishPublications(ctx context.Context, staging string) error {
+	loads, err := s.fsys.List(ctx, staging)
+	if err != nil && filesys.IsBucket(s.fsys) && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	err = filesys.Outage(err) // where it may not be listed, none can be carried out
 	for _, entry := range loads {
-		if dir := path.Join(staging, entry.Name()); entry.IsDir() && filesys.Exists(ctx, s.fsys, path.Join(dir, publishingName)) {
+		if dir := filesys.Join(staging, entry.Name()); entry.IsDir() && filesys.Exists(ctx, s.fsys, filesys.Join(dir, publishingName)) {
 			err = errors.Join(err, s.publish(ctx, dir))
 		}
 	}
@@ -99,7 +125,9 @@ func (s *Files) finishPublications(ctx context.Context, staging string) (err err
 
 // settle is for readers, who would else find some files of the earlier graph and some of the new.
 func (s *Files) settle(ctx context.Context, dir string) error {
-	if err := s.finishPublications(ctx, path.Join(dir, stagingName)); err != nil {
+	if err := s.finishPublications(ctx, filesys.Join(dir, stagingName)); filesys.Outage(err) != nil || err != nil && ctx.Err() != nil {
+		return err
+	} else if err != nil {
 		return frame.Errorf(frame.ErrConflict, "a copy has moved only some of its files into %s, so run it again with --resume: %w", dir, err)
 	}
 	return nil

@@ -3,6 +3,8 @@ package filesrc
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"path"
 	"regexp"
 	"slices"
@@ -13,19 +15,20 @@ import (
 	"github.com/graphferry/graphferry/internal/lib/filesys"
 )
 
-// Traits says that files hold every value, and are written anew or not at all.
+// Traits says that files hold every value, and are written anew or not at all. A pipe's load ends with its process.
 func (s *Files) Traits() frame.Traits {
+	piped := filesys.IsOutlet(s.fsys)
 	return frame.Traits{
-		Name: s.config.Path, Address: s.Name(), Modes: []frame.Mode{frame.Create, frame.Replace},
-		Atomic: true, Positions: true, Checks: frame.ChecksNothing,
+		Name: s.shown(), Address: s.Name(), Modes: []frame.Mode{frame.Create, frame.Replace},
+		Atomic: true, Positions: !piped, Exclusive: piped, Checks: frame.ChecksNothing,
 	}
 }
 
 // destination is where a plan's frames go.
 type destination struct {
-	dir    string
-	format Format
-	gzip   bool
+	dir     string
+	format  Format
+	packing filesys.Packing
 	// only is the name of a single file, which has no catalog beside it.
 	only string
 	// before is the folder's catalog, and change what the plan does to its frames.
@@ -40,18 +43,39 @@ type destination struct {
 
 // place tells a single file from a folder.
 func (s *Files) place(ctx context.Context) (destination, error) {
-	format, _, gzipped := FormatOf(s.path)
+	named, _, _ := FormatOf(s.path)
+	single := destination{dir: filesys.Dir(s.path), format: cmp.Or(s.config.Format, named), only: path.Base(s.path)}
+	_, single.packing = filesys.CutPacking(s.path)
 	info, err := s.fsys.Stat(ctx, s.path)
-	if isFolder := err == nil && info.IsDir(); format != "" && !isFolder {
-		return destination{dir: path.Dir(s.path), format: cmp.Or(s.config.Format, format), gzip: gzipped, only: path.Base(s.path)}, nil
-	} else if err == nil && !isFolder {
+	switch isFolder, piped := err == nil && info.IsDir(), filesys.IsOutlet(s.fsys); {
+	case filesys.Failed(s.fsys, err):
+		return destination{}, err
+	case piped && single.format == "":
+		return destination{}, frame.Errorf(frame.ErrUsage, "a pipe needs a format: write it as csv:%s, or with jsonl: or parquet:", s.config.Path)
+	case piped:
+		single.packing = cmp.Or(s.packing(single.format), single.packing)
+		return single, nil
+	case named != "" && !isFolder:
+		return single, nil
+	case err == nil && !isFolder:
 		return destination{}, frame.Errorf(frame.ErrExists, "%s is a file, and not a folder", s.config.Path)
-	}
-	if s.config.Format == "" {
+	case s.config.Format == "":
 		return destination{}, frame.Errorf(frame.ErrUsage,
 			"a folder to write needs a format: write it as csv:%s, or with jsonl: or parquet:", s.config.Path)
 	}
-	return destination{dir: s.path, format: s.config.Format, gzip: s.config.Gzip && s.config.Format != Parquet}, nil
+	return destination{dir: s.path, format: s.config.Format, packing: s.packing(s.config.Format)}, nil
+}
+
+// packing is the one that the options ask for.
+func (s *Files) packing(format Format) filesys.Packing {
+	switch {
+	case format == Parquet:
+	case s.config.Gzip:
+		return filesys.Gzip
+	case s.config.Zstd:
+		return filesys.Zstd
+	}
+	return ""
 }
 
 // fileNaming gives names that every system takes, and that no reader takes for hidden.
@@ -74,10 +98,11 @@ func (s *Files) Fit(ctx context.Context, plan frame.Plan) (frame.Plan, error) {
 		return plan, err
 	}
 	if d.only != "" {
-		if rows := s.rowsIn(ctx, s.path); rows > 0 {
+		rows, err := s.rowsIn(ctx, s.path)
+		if rows > 0 {
 			plan.Removals = []frame.Removal{{Name: d.only, Rows: rows, By: frame.Names(plan.Frames)}}
 		}
-		return plan, ctx.Err()
+		return plan, err
 	}
 	entries := map[string]entry{}
 	for _, e := range d.before.Frames {
@@ -85,8 +110,8 @@ func (s *Files) Fit(ctx context.Context, plan frame.Plan) (frame.Plan, error) {
 	}
 	plan.Removals, err = d.change.Removals(plan, d.before.frames(), func(old frame.Frame) (int64, error) {
 		e := entries[old.Name]
-		if name := path.Join(d.dir, e.File); e.Sum == (filesys.Sum{}) || e.Sum.Check(ctx, s.fsys, name, true, "", "") != nil {
-			return s.rowsIn(ctx, name), ctx.Err()
+		if name := filesys.Join(d.dir, e.File); e.Sum == (filesys.Sum{}) || e.Sum.Check(ctx, s.fsys, name, true, "", "") != nil {
+			return s.rowsIn(ctx, name)
 		}
 		return e.Rows, nil
 	})
@@ -94,13 +119,13 @@ func (s *Files) Fit(ctx context.Context, plan frame.Plan) (frame.Plan, error) {
 }
 
 // rowsIn counts the rows of a file that is to be replaced. One that cannot be read has none to lose.
-func (s *Files) rowsIn(ctx context.Context, name string) int64 {
+func (s *Files) rowsIn(ctx context.Context, name string) (int64, error) {
 	old := &Files{config: Config{Path: name, Edited: true, Allocator: s.config.Allocator}, path: name, fsys: s.fsys}
 	if name == s.path {
 		old.config.Format = s.config.Format
 	}
-	table, _ := old.Records(ctx, frame.Request{Only: true, Columns: map[string]frame.Type{}})
-	return table.Rows
+	table, err := old.Records(ctx, frame.Request{Only: true, Columns: map[string]frame.Type{}})
+	return table.Rows, cmp.Or(filesys.Outage(err), ctx.Err())
 }
 
 func (s *Files) arrange(ctx context.Context, plan frame.Plan) (destination, error) {
@@ -135,33 +160,40 @@ func (s *Files) arrange(ctx context.Context, plan frame.Plan) (destination, erro
 	}
 	d.before, d.change = c, change
 	for _, stem := range fileNaming.Distinct(frame.Names(plan.Frames), taken...) {
-		name := stem + "." + string(d.format)
-		if d.gzip {
-			name += ".gz"
-		}
-		if !slices.Contains(d.dropped, name) && (plan.Mode != frame.Replace || !plan.Force) && filesys.Exists(ctx, s.fsys, path.Join(d.dir, name)) {
-			return d, frame.Errorf(frame.ErrExists, "%s has a file %s that graphferry did not write: move it, or write to another folder",
-				s.config.Path, name)
-		}
-		d.files = append(d.files, name)
+		d.files = append(d.files, stem+"."+string(d.format)+string(d.packing))
 	}
-	return d, nil
+	return d, filesys.Each(ctx, s.fsys, len(d.files), func(ctx context.Context, i int) error {
+		if slices.Contains(d.dropped, d.files[i]) || plan.Mode == frame.Replace && plan.Force {
+			return nil
+		}
+		return s.refuseIfThere(ctx, filesys.Join(d.dir, d.files[i]),
+			"%s has a file %s that graphferry did not write: move it, or write to another folder", s.config.Path, d.files[i])
+	})
+}
+
+func (s *Files) refuseIfThere(ctx context.Context, name, format string, args ...any) error {
+	if _, err := s.fsys.Stat(ctx, name); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if filesys.Failed(s.fsys, err) {
+		return err
+	}
+	return frame.Errorf(frame.ErrExists, format, args...)
 }
 
 func (s *Files) arrangeFile(ctx context.Context, d *destination, plan frame.Plan) error {
 	d.files = []string{d.only}
-	c, _ := s.readCatalog(ctx, d.dir) // one that cannot be used lists nothing
+	c, unusable := s.readCatalog(ctx, d.dir) // and then it lists nothing
 	_, listed := c.byFile[d.only]
-	switch err := kit.CheckPlan(plan, s.Traits()); {
+	switch err := cmp.Or(filesys.Outage(unusable), kit.CheckPlan(plan, s.Traits())); {
 	case err != nil:
 		return err
 	case len(plan.Frames) != 1:
-		return frame.Errorf(frame.ErrUsage, "a file holds one frame, and there are %d: select one, or write a folder, as %s:FOLDER",
+		return frame.Errorf(frame.ErrUsage, "a file or pipe holds one frame, and there are %d: select one, or write a folder, as %s:FOLDER",
 			len(plan.Frames), d.format)
 	case listed:
 		return frame.Errorf(frame.ErrExists, "%s is one of the frames of its folder: write to that, as %s:FOLDER", s.config.Path, d.format)
-	case plan.Mode == frame.Create && filesys.Exists(ctx, s.fsys, s.path):
-		return frame.Errorf(frame.ErrExists, "%s is there already: write to another file. To overwrite it, add --mode replace", s.config.Path)
+	case plan.Mode == frame.Create:
+		return s.refuseIfThere(ctx, s.path, "%s is there already: write to another file. To overwrite it, add --mode replace", s.config.Path)
 	}
 	return nil
 }

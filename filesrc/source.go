@@ -12,6 +12,7 @@ import (
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/frame/kit"
+	"github.com/graphferry/graphferry/internal/lib/filesys"
 )
 
 // Frames describes the selected tables. It reads their text files whole, unless it is asked for an estimate.
@@ -134,12 +135,15 @@ func (s *Files) Records(ctx context.Context, request frame.Request) (frame.Frame
 
 func (s *Files) find(ctx context.Context, tables []table, request frame.Request) (table, error) {
 	info, err := s.fsys.Stat(ctx, s.path)
+	if filesys.Failed(s.fsys, err) {
+		return table{}, err
+	}
 	isFolder := err == nil && info.IsDir()
 	if request.Files != "" && isFolder {
 		if !filepath.IsLocal(request.Files) {
 			return table{}, frame.Errorf(frame.ErrUnsupported, "\"files\" is a pattern within the folder that is read")
 		}
-		t, err := s.matching(ctx, s.config.Path, filepath.ToSlash(filepath.Clean(request.Files)))
+		t, err := s.matching(ctx, s.path, s.config.Path, filepath.ToSlash(filepath.Clean(request.Files)))
 		t.name = request.Table
 		return t, err
 	}
@@ -150,7 +154,7 @@ func (s *Files) find(ctx context.Context, tables []table, request frame.Request)
 			return strings.EqualFold(t.name, request.Table) || strings.EqualFold(t.stem, request.Table)
 		},
 		func(t table) bool {
-			return request.Only && len(tables) == 1 && (!isFolder || t.name == path.Base(s.path))
+			return request.Only && len(tables) == 1 && (!isFolder || filesys.IsArchive(s.path) || t.name == path.Base(s.path))
 		},
 	} {
 		if at := slices.IndexFunc(tables, answers); at >= 0 {
@@ -165,10 +169,10 @@ func (s *Files) find(ctx context.Context, tables []table, request frame.Request)
 			}
 		}
 	}
-	return table{}, kit.Unknown("table in "+s.config.Path, request.Table, names)
+	return table{}, kit.Unknown("table in "+s.shown(), request.Table, names)
 }
 
-// Version changes with the names, sizes and times of the scan's files, and with how they are read.
+// Version changes with the names, sizes and times or tags of the scan's files, and with how they are read.
 // Unfinished loads have it stored, so the text that it digests stays as it is.
 func (s *Files) Version(_ context.Context, scan frame.Scan) (string, error) {
 	digest := sha256.New()
@@ -185,7 +189,7 @@ func (s *Files) Version(_ context.Context, scan frame.Scan) (string, error) {
 			d := one.Dialect
 			dialect := fmt.Sprintf("{%v %v %v %v %v %v %v %v %v}",
 				d.LineEnd, d.Document, d.Delimiter, d.Header, d.Padded, d.AllQuoted, d.Exact, d.Ragged, d.Nulls)
-			fmt.Fprintln(digest, one.Path, one.Size, one.Modified, dialect, spellings, s.config.Encoding)
+			fmt.Fprintln(digest, one.Path+one.Tag, one.Size, one.Modified, dialect, spellings, s.config.Encoding)
 		}
 	}
 	return fmt.Sprintf("%.16x", digest.Sum(nil)), nil

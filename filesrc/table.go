@@ -40,9 +40,15 @@ func (s *Files) tables(ctx context.Context) ([]table, error) {
 	shown := s.config.Path
 	info, err := s.fsys.Stat(ctx, s.path)
 	switch {
+	case filesys.Failed(s.fsys, err):
+		return nil, err
 	case err != nil && strings.ContainsAny(shown, "*?[{"):
 		root, pattern := doublestar.SplitPattern(filepath.ToSlash(shown))
-		t, err := s.matching(ctx, root, pattern)
+		dir, err := filesys.Name(root)
+		if err != nil {
+			return nil, err
+		}
+		t, err := s.matching(ctx, dir, root, pattern)
 		return []table{t}, err
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, frame.Errorf(frame.ErrNotFound, "there is no file or folder %s", shown)
@@ -51,7 +57,7 @@ func (s *Files) tables(ctx context.Context) ([]table, error) {
 	case info.IsDir():
 		return s.folder(ctx)
 	case !info.Mode().IsRegular():
-		return nil, frame.Errorf(frame.ErrUnsupported, "%s is no ordinary file, and cannot be read twice: save its text to one", shown)
+		return nil, frame.Errorf(frame.ErrUnsupported, "%s is no ordinary file, and no pipe: save its text to a file", shown)
 	}
 	return s.single(ctx)
 }
@@ -63,7 +69,7 @@ func (s *Files) single(ctx context.Context) ([]table, error) {
 		return nil, frame.Errorf(frame.ErrUsage,
 			"the name of %s does not tell its format: write it as csv:%[1]s, or with tsv:, json:, jsonl: or parquet:", shown)
 	}
-	l, err := s.list(ctx, filepath.Dir(shown))
+	l, err := s.list(ctx, filesys.Dir(s.path), filepath.Dir(shown))
 	if err != nil {
 		return nil, err
 	}
@@ -71,14 +77,17 @@ func (s *Files) single(ctx context.Context) ([]table, error) {
 	if err != nil {
 		return nil, err
 	}
-	_ = l.add(ctx, filesys.Entry{Path: path.Base(s.path), Info: info}, format) // a file can be read whatever is beside it
-	l.files[0].Shown = shown
-	return l.withCatalog(ctx, []table{{name: name, stem: stemOf(name), files: l.files}}), nil
+	// A file can be read whatever is beside it.
+	if err := filesys.Outage(l.add(ctx, filesys.Entry{Path: path.Base(s.path), Info: info}, format)); err != nil {
+		return nil, err
+	}
+	l.files[0].Shown = s.shown()
+	return l.withCatalog(ctx, []table{{name: name, stem: stemOf(name), files: l.files}})
 }
 
 // matching makes one table of the files that match a pattern.
-func (s *Files) matching(ctx context.Context, root, pattern string) (table, error) {
-	l, err := s.list(ctx, root)
+func (s *Files) matching(ctx context.Context, dir, shown, pattern string) (table, error) {
+	l, err := s.list(ctx, dir, shown)
 	if err == nil {
 		err = l.glob(ctx, pattern)
 	}
@@ -90,7 +99,7 @@ func (s *Files) matching(ctx context.Context, root, pattern string) (table, erro
 	}
 	name := l.tableOf(l.files[0])
 	if slices.ContainsFunc(l.files, func(f file) bool { return l.tableOf(f) != name }) {
-		name = path.Base(l.dir)
+		name = l.tableName()
 	}
 	return table{name: name, stem: name, files: l.files, omissions: l.omissions()}, nil
 }
@@ -111,14 +120,14 @@ func (l *listing) tableOf(f file) string {
 	_, name, _ := FormatOf(first)
 	stem := stemOf(name)
 	if isPart := stem != name && partName.MatchString(name) || strings.HasPrefix(name, "part-"); nested || stem == "" || isPart {
-		return path.Base(l.dir)
+		return l.tableName()
 	}
 	return stem
 }
 
 // folder makes a table of each file and each folder within one. Files whose names differ only in a date or number are one table.
 func (s *Files) folder(ctx context.Context) ([]table, error) {
-	l, err := s.list(ctx, s.config.Path)
+	l, err := s.list(ctx, s.path, s.config.Path)
 	if err == nil {
 		err = l.glob(ctx, "**")
 	}
@@ -151,7 +160,7 @@ func (s *Files) folder(ctx context.Context) ([]table, error) {
 			tables[i].name = own
 		}
 	}
-	return l.withCatalog(ctx, tables), nil
+	return l.withCatalog(ctx, tables)
 }
 
 // bareName is a file's path without its extensions.
@@ -159,7 +168,8 @@ func bareName(f file) string {
 	if format, stem, _ := FormatOf(f.Path); format != "" {
 		return stem
 	}
-	return strings.TrimSuffix(f.Path, ".gz")
+	bare, _ := filesys.CutPacking(f.Path)
+	return bare
 }
 
 // missing refuses a folder that lacks a file which its catalog lists, unless it was edited.

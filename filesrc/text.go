@@ -54,7 +54,7 @@ func (f *file) origin(line, row int64) string {
 
 // open opens a file that has not changed since it was listed.
 func (s *Files) open(ctx context.Context, f *file) (filesys.File, error) {
-	opened, err := s.fsys.Open(ctx, f.Path)
+	opened, err := filesys.Reopen(ctx, s.fsys, f.Path, f.Size, f.Tag)
 	if err != nil {
 		return nil, err
 	}
@@ -66,8 +66,8 @@ func (s *Files) open(ctx context.Context, f *file) (filesys.File, error) {
 
 func (f *file) unchanged(opened filesys.File) error {
 	info, err := opened.Stat()
-	if err == nil && (info.Size() != f.Size || info.ModTime().UnixNano() != f.Modified) {
-		return frame.Errorf(frame.ErrConflict, "%s changed while it was being read: run the transfer again", f.Shown)
+	if err == nil && (info.Size() != f.Size || info.ModTime().UnixNano() != f.Modified || filesys.Tag(info) != f.Tag) {
+		return filesys.Changed(f.Shown)
 	}
 	return err
 }
@@ -86,7 +86,7 @@ func (s *Files) openText(ctx context.Context, f *file, offset int64) (_ text, er
 	var r io.Reader = opened
 	if f.Seekable {
 		_, err = opened.Seek(offset, io.SeekStart)
-	} else if r, err = filesys.Text(opened, f.Gzip && f.Size > 0, s.encoding); err == nil {
+	} else if r, err = filesys.Text(opened, f.Packed && f.Size > 0, s.encoding); err == nil {
 		_, err = io.CopyN(io.Discard, r, offset)
 	}
 	if err != nil {

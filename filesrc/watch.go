@@ -3,11 +3,13 @@ package filesrc
 import (
 	"context"
 	"errors"
+	"io"
 	"math"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/lib/filesys"
 	"github.com/graphferry/graphferry/internal/lib/jsonrows"
 )
 
@@ -29,7 +31,8 @@ func (v *survey) readText(ctx context.Context, f *file, found *findings) error {
 	if err != nil {
 		return err
 	}
-	f.Seekable, found.notes = v.seekable(ctx, f), notes
+	v.lookAtStart(ctx, f)
+	found.notes = notes
 	if err = v.watchFile(ctx, f, start, found); errors.Is(err, errShowsNull) { // so "" was empty text in the rows before, too
 		f.Dialect.AllQuoted, *found = false, findings{notes: notes}
 		return v.watchFile(ctx, f, start, found)
@@ -53,7 +56,7 @@ func (v *survey) watchFile(ctx context.Context, f *file, start mark, found *find
 	}
 	last := &f.Spans[len(f.Spans)-1]
 	if last.Rows, found.rows = w.at.Rows-last.From.Rows, w.at.Rows; v.Estimate && found.rows == estimateRows {
-		if found.bytes = min(f.Size, w.at.Offset); f.Gzip {
+		if found.bytes = min(f.Size, w.at.Offset); f.Packed {
 			found.bytes = min(f.Size, w.at.Offset/5) // text zips to about a fifth
 		}
 	}
@@ -90,19 +93,18 @@ func (w *watcher) watch(ctx context.Context, until int64) error {
 	return nil
 }
 
-// seekable reports whether a file's text is its own bytes.
-func (v *survey) seekable(ctx context.Context, f *file) bool {
-	if f.Gzip || v.encoding != nil || f.Dialect.Document {
-		return false
-	}
+// lookAtStart finds whether a file is compressed, whatever its name says, and whether its text is its own bytes.
+func (v *survey) lookAtStart(ctx context.Context, f *file) {
 	opened, err := v.open(ctx, f)
 	if err != nil {
-		return false
+		return
 	}
 	defer opened.Close()
-	first := make([]byte, 1)
-	_, err = opened.Read(first)
-	return err == nil && first[0] < 0xEF // with which each byte-order mark starts
+	start, err := io.ReadAll(io.LimitReader(opened, filesys.MagicBytes))
+	if err == nil && len(start) > 0 {
+		f.Packed = f.Packed || filesys.PackingOf(start) != ""
+		f.Seekable = !f.Packed && v.encoding == nil && !f.Dialect.Document && start[0] < 0xEF // with which each byte-order mark starts
+	}
 }
 
 func (w *watcher) watchCells(rec *record) error {

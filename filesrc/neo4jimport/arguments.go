@@ -172,7 +172,7 @@ type group struct {
 var (
 	flagWord  = regexp.MustCompile(`(?s)^--([a-z-]+)(?::([^=]*))?(=.*)?$`)
 	plainWord = regexp.MustCompile(`(?i)^(.*neo4j-admin.*|[a-z][a-z0-9._-]*|--)$`)
-	dataFile  = regexp.MustCompile(`(?i)\.([ct]sv|txt|gz|zip)$`)
+	dataFile  = regexp.MustCompile(`(?i)\.([ct]sv|txt|gz|zst|zip)$`)
 )
 
 // isCommandWord is true of what may stand among the flags and says nothing of the graph: the command's own words, and the database.
@@ -274,7 +274,10 @@ func (f *Folder) addFiles(ctx context.Context, in *input, list, dir string) erro
 func (f *Folder) matching(ctx context.Context, pattern string) (files []string, err error) {
 	dir, name := path.Split(pattern)
 	expression, badPattern := regexp.Compile("^(?:" + strings.ReplaceAll(name, `\\`, `\`) + ")$")
-	entries, _ := f.fsys.List(ctx, dir) // a folder that is not there has no such file
+	entries, err := f.fsys.List(ctx, dir)
+	if filesys.Failed(f.fsys, err) { // but a folder that is not there has no such file
+		return nil, err
+	}
 	for _, entry := range entries {
 		if !entry.IsDir() && (badPattern == nil && expression.MatchString(entry.Name()) || entry.Name() == name) {
 			files = append(files, dir+entry.Name())

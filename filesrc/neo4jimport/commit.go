@@ -26,6 +26,9 @@ func (l *load) Commit(ctx context.Context) (outcome frame.Outcome, err error) {
 			return err
 		}
 		next := "to import it, stop Neo4j and run " + l.folder.path(ScriptFile)
+		if filesys.IsBucket(l.folder.fsys) {
+			next = "to import it, download " + l.folder.Dir + ", stop Neo4j and run sh " + ScriptFile + " there"
+		}
 		outcome = frame.Outcome{Counts: counts, Notes: append(slices.DeleteFunc(slices.Clone(l.plan.Notes), isEstimate), m.estimate(), next)}
 		return nil
 	})
@@ -46,10 +49,13 @@ func (l *load) finishFiles(ctx context.Context) (frames []published, counts fram
 		}
 	}
 	inputs := map[string][][]string{} // by folder
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if err == nil {
-			err = files[name].finish(ctx, l.folder.fsys, l.folder.path(name))
-		}
+	names := slices.Sorted(maps.Keys(files))
+	if err == nil {
+		err = filesys.Each(ctx, l.folder.fsys, len(names), func(ctx context.Context, i int) error {
+			return files[names[i]].finish(ctx, l.folder.fsys, l.folder.path(names[i]))
+		})
+	}
+	for _, name := range names {
 		dir, file := path.Dir(name), path.Base(name)
 		kind, _, _ := strings.Cut(file, "-")
 		if n, header := len(inputs[dir]), kind+"-"+headerFile; n == 0 || inputs[dir][n-1][0] != header {

@@ -75,7 +75,7 @@ func (f *Folder) leftOut(inputs []*input, found []filesys.Entry) (names []string
 	read := map[string]bool{}
 	for _, in := range inputs {
 		for _, file := range in.files {
-			read[path.Clean(file)] = true
+			read[filesys.Join(file)] = true
 		}
 	}
 	for _, e := range found {
@@ -113,7 +113,7 @@ func (f *Folder) fromManifest(ctx context.Context, m manifest, found []filesys.E
 	}
 	edited, err := f.fromAccount(ctx)
 	for _, in := range edited {
-		in.written = frames[path.Clean(in.files[0])]
+		in.written = frames[filesys.Join(in.files[0])]
 	}
 	if c.sums = nil; edited != nil {
 		c.inputs = edited
@@ -131,7 +131,9 @@ func (f *Folder) textOf(ctx context.Context, name string) (string, error) {
 // fromAccount gives nil for a folder that has no file which says what the others are.
 func (f *Folder) fromAccount(ctx context.Context) ([]*input, error) {
 	accounts := []string{argumentsFile, ScriptFile, ldbcFile}
-	if script, _ := f.textOf(ctx, f.path(ScriptFile)); usesArgumentsFile.MatchString(script) { // and may add to it
+	if script, err := f.textOf(ctx, f.path(ScriptFile)); filesys.Outage(err) != nil {
+		return nil, err
+	} else if usesArgumentsFile.MatchString(script) { // and may add to it
 		accounts = accounts[1:]
 	}
 	for _, name := range accounts {
@@ -145,7 +147,9 @@ func (f *Folder) fromAccount(ctx context.Context) ([]*input, error) {
 			return f.fromLDBC(ctx, text)
 		}
 		inputs, err := f.fromCommand(ctx, name, text)
-		if err != nil && name == ScriptFile {
+		if filesys.Outage(err) != nil {
+			return nil, err
+		} else if err != nil && name == ScriptFile {
 			err = fmt.Errorf("%w. To read the folder otherwise, write the importer's arguments in %s", err, argumentsFile)
 		}
 		if err != nil && !errors.Is(err, frame.ErrNotFound) {
@@ -177,7 +181,8 @@ func (f *Folder) fromCommand(ctx context.Context, name, text string) (_ []*input
 }
 
 func (f *Folder) candidate(e filesys.Entry, name string) filesys.Candidate {
-	return filesys.Candidate{Entry: e, Name: name, Shown: name, Stem: strings.TrimSuffix(name, ".gz")}
+	stem, _ := filesys.CutPacking(name)
+	return filesys.Candidate{Entry: e, Name: name, Shown: name, Stem: stem}
 }
 
 // refuseRepeats is for a list of files that the importer would read twice, as a pattern easily makes one.
@@ -214,7 +219,7 @@ func (f *Folder) fromLDBC(ctx context.Context, text string) (inputs []*input, er
 		} else if m := ldbcEdges.FindStringSubmatch(path.Base(stem)); m != nil {
 			in.tags = []string{strings.ToUpper(wordStart.ReplaceAllString(m[1], "${1}_$2"))}
 		}
-		if in.files, err = f.matching(ctx, within(f.Dir, stem+`_\d+_\d+\.csv(\.gz)?`)); err != nil {
+		if in.files, err = f.matching(ctx, within(f.Dir, stem+`_\d+_\d+\.csv(\.gz|\.zst)?`)); err != nil {
 			return nil, err
 		} else if err := f.refuseRepeats(ctx, in.files); err != nil {
 			return nil, frame.Errorf(frame.ErrUsage, "%w", err)
@@ -225,7 +230,7 @@ func (f *Folder) fromLDBC(ctx context.Context, text string) (inputs []*input, er
 }
 
 var (
-	csvFile    = regexp.MustCompile(`(?i)^(.*?)([-_.]?headers?)?\.[ct]sv(\.gz)?$`)
+	csvFile    = regexp.MustCompile(`(?i)^(.*?)([-_.]?headers?)?\.[ct]sv(\.gz|\.zst)?$`)
 	importable = regexp.MustCompile(`(?i):(START_)?ID\b`)
 	otherField = regexp.MustCompile(`\(.*?\)|\{.*?\}`)
 	tagColumn  = regexp.MustCompile(`(?i):(LABEL|TYPE)\b`)

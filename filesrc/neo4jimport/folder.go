@@ -27,11 +27,18 @@ const manifestFormat = 1
 
 // Config says where a folder is, and what it is for.
 type Config struct {
+	// Dir may be in a bucket, or for reading be a zip archive.
 	Dir string
 	// Database is the name that the script imports into. Empty keeps the folder's, or else means "neo4j".
 	Database string
 	// Edited says that a folder which graphferry wrote was changed on purpose. It is then read as its script says.
 	Edited bool
+	// Env gives the variables that have a cloud's login and settings. Nil is the process's environment.
+	Env func(name string) string
+	// Anonymous reaches a public bucket with no login.
+	Anonymous bool
+	// TempDir is the folder for temporary copies of what an archive holds. Empty is the system's.
+	TempDir string
 	// Allocator is where Arrow memory comes from. Nil is Arrow's default.
 	Allocator memory.Allocator
 }
@@ -51,25 +58,27 @@ var databaseName = regexp.MustCompile(`^[a-z][a-z0-9.-]{1,61}[a-z0-9]$`)
 func Open(c Config) (_ *Folder, err error) {
 	c.Allocator, c.Database = cmp.Or(c.Allocator, memory.DefaultAllocator), strings.ToLower(c.Database)
 	switch {
-	case c.Dir == "":
-		return nil, frame.Errorf(frame.ErrUsage, "an import folder needs a path")
+	case c.Dir == "" || filesys.IsPipe(c.Dir):
+		return nil, frame.Errorf(frame.ErrUsage, "an import folder needs a path, and cannot be a pipe")
+	case filesys.IsWeb(c.Dir) && !filesys.IsArchive(filesys.Shown(c.Dir)):
+		return nil, frame.Errorf(frame.ErrUsage, "a web address is one file, so an import folder there must be a .zip")
 	case c.Database != "" && (!databaseName.MatchString(c.Database) || strings.HasPrefix(c.Database, "system")):
 		return nil, frame.Errorf(frame.ErrUsage, "Neo4j has no database named %q: a name has 3 to 63 letters, digits, dots and dashes, "+
 			`starts with a letter but not with "system", and ends with a letter or digit`, c.Database)
 	}
 	f := &Folder{Config: c}
-	f.fsys, f.Dir, err = filesys.Locate(c.Dir)
+	f.fsys, f.Dir, err = filesys.Settings{Env: c.Env, TempDir: c.TempDir, Anonymous: c.Anonymous}.Locate(c.Dir)
 	return f, err
 }
 
 // Name is the folder's endpoint.
 func (f *Folder) Name() string { return "neo4j-import:" + f.Dir }
 
-// Close does nothing, as a folder keeps no file open.
-func (f *Folder) Close() error { return nil }
+// Close discards any temporary copies.
+func (f *Folder) Close() error { return filesys.Close(f.fsys) }
 
 func (f *Folder) path(names ...string) string {
-	return path.Join(f.Dir, path.Join(names...))
+	return filesys.Join(f.Dir, path.Join(names...))
 }
 
 // manifest lists what graphferry has published in a folder.

@@ -28,6 +28,7 @@ var (
 	compressors    = sync.Pool{New: func() any { w, _ := flate.NewWriter(nil, flate.BestSpeed); return w }}
 )
 
+// extend puts text at the extent's end, in the place of whatever a write that was cut short has left there.
 func (e extent) extend(ctx context.Context, fsys filesys.FS, path string, text []byte) (extent, error) {
 	var packed bytes.Buffer
 	if e.Bytes == 0 {
@@ -38,18 +39,12 @@ func (e extent) extend(ctx context.Context, fsys filesys.FS, path string, text [
 	compressor.Reset(&packed)
 	_, err := compressor.Write(text)
 	if err = errors.Join(err, compressor.Flush()); err == nil {
-		err = e.write(ctx, fsys, path, packed.Bytes())
+		_, err = filesys.Append(ctx, fsys, path, e.Bytes, 0o666, filesys.Bytes(packed.Bytes()))
 	}
 	return extent{e.Bytes + int64(packed.Len()), e.Plain + int64(len(text)), crc32.Update(e.CRC, crc32.IEEETable, text)}, err
 }
 
 func (e extent) finish(ctx context.Context, fsys filesys.FS, path string) error {
 	trailer := binary.LittleEndian.AppendUint32(bytes.Clone(lastEmptyBlock), e.CRC)
-	return e.write(ctx, fsys, path, binary.LittleEndian.AppendUint32(trailer, uint32(e.Plain)))
-}
-
-// write puts data at the extent's end, in the place of whatever a write that was cut short has left there.
-func (e extent) write(ctx context.Context, fsys filesys.FS, path string, data []byte) error {
-	_, err := fsys.Extend(ctx, path, e.Bytes, 0o666, filesys.Bytes(data))
-	return err
+	return filesys.Finish(ctx, fsys, path, e.Bytes, 0o666, binary.LittleEndian.AppendUint32(trailer, uint32(e.Plain)))
 }

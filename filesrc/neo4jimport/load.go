@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"path"
 	"sync"
 
 	"github.com/graphferry/graphferry/frame"
@@ -88,7 +87,7 @@ const headerFile = "header.csv"
 // writeHeader may do so while other parts write the same.
 func (l *load) writeHeader(ctx context.Context, name, header string) error {
 	fsys := l.folder.fsys
-	if err := fsys.MakeDir(ctx, path.Dir(name), 0o755); err != nil {
+	if err := fsys.MakeDir(ctx, filesys.Dir(name), 0o755); err != nil {
 		return err
 	}
 	return filesys.Put(ctx, fsys, filesys.Whole{Name: name, Content: []byte(header), Mode: 0o644})

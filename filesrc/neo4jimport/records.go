@@ -2,7 +2,6 @@ package neo4jimport
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -37,7 +36,7 @@ func (r row) origin() string { return fmt.Sprintf("%s, line %d", r.path, r.Line)
 // errEnough ends [Folder.each] early, with no error.
 var errEnough = errors.New("enough has been read")
 
-// each visits the records of a file, which like the importer it tells by its content to be gzipped.
+// each visits the records of a file, which like the importer it tells by its content to be compressed.
 func (f *Folder) each(ctx context.Context, path string, d dialect, visit func(row) error) error {
 	file, err := f.fsys.Open(ctx, path)
 	if err != nil {
@@ -45,11 +44,10 @@ func (f *Folder) each(ctx context.Context, path string, d dialect, visit func(ro
 	}
 	defer file.Close()
 	buffered := bufio.NewReader(file)
-	magic, _ := buffered.Peek(4)
-	if string(magic) == "PK\x03\x04" {
+	if magic, _ := buffered.Peek(4); string(magic) == "PK\x03\x04" {
 		return frame.Errorf(frame.ErrUnsupported, "%s is a zip file, which cannot be read: unpack it, or gzip its text", path)
 	}
-	text, err := filesys.Text(buffered, bytes.HasPrefix(magic, gzipHeader[:2]), d.encoding)
+	text, err := filesys.Text(buffered, false, d.encoding)
 	if err != nil {
 		return filesys.Unreadable(path, err)
 	}

@@ -13,6 +13,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/graphferry/graphferry/internal/lib/filesys"
 )
 
 // shell finds the words that a script gives the importer. It runs nothing, and so
@@ -127,14 +129,14 @@ func (s *shell) follow(call *syntax.CallExpr, certain bool) {
 		// A folder that is not here is on the machine that the script was for, and this one stands for it.
 		if to, err := s.fields(call.Args[len(call.Args)-1]); certain && err == nil && len(to) == 1 {
 			if info, err := s.fsys.Stat(s.ctx, within(s.dir, to[0])); err == nil && info.IsDir() {
-				s.dir = path.Clean(within(s.dir, to[0]))
+				s.dir = filesys.Join(within(s.dir, to[0]))
 			}
 		}
 	}
 }
 
 func within(dir, name string) string {
-	if path.IsAbs(name) {
+	if path.IsAbs(name) || filesys.IsURL(name) {
 		return name
 	}
 	return dir + "/" + name
@@ -243,13 +245,13 @@ func (s *shell) substitute(out io.Writer, command *syntax.CmdSubst) error {
 		}
 		switch last := words[len(words)-1]; words[0] {
 		case "cd":
-			sub.dir = path.Clean(within(sub.dir, last))
+			sub.dir = filesys.Join(within(sub.dir, last))
 		case "pwd":
 			fmt.Fprintln(out, sub.dir)
 		case "dirname":
 			fmt.Fprintln(out, path.Dir(strings.TrimSuffix(last, "/")))
 		case "realpath", "readlink":
-			fmt.Fprintln(out, path.Clean(within(sub.dir, last)))
+			fmt.Fprintln(out, filesys.Join(within(sub.dir, last)))
 		default:
 			return notRun(command)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/frame/kit"
 	"github.com/graphferry/graphferry/internal/lib/arrange"
+	"github.com/graphferry/graphferry/internal/lib/filesys"
 	"github.com/graphferry/graphferry/internal/lib/neo4jfit"
 	"github.com/graphferry/graphferry/internal/lib/staged"
 )
@@ -81,7 +82,11 @@ func (f *Folder) Fit(ctx context.Context, plan frame.Plan) (frame.Plan, error) {
 func (f *Folder) ownManifest(ctx context.Context) (manifest, error) {
 	m, err := f.manifest(ctx)
 	for _, name := range []string{ScriptFile, DatabaseFile, SchemaFile} {
-		if _, missing := f.fsys.Stat(ctx, f.path(name)); err == nil && m.Format == 0 && missing == nil {
+		if err != nil || m.Format != 0 {
+			break
+		} else if _, missing := f.fsys.Stat(ctx, f.path(name)); filesys.Failed(f.fsys, missing) {
+			err = missing
+		} else if missing == nil {
 			err = frame.Errorf(frame.ErrExists, "%s is not graphferry's, and would be overwritten: choose another folder", f.path(name))
 		}
 	}

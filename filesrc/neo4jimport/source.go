@@ -13,6 +13,7 @@ import (
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/frame/kit"
+	"github.com/graphferry/graphferry/internal/lib/filesys"
 )
 
 // Frames describes the selected frames, with exact counts. It reads every file once.
@@ -46,7 +47,7 @@ func (f *Folder) Frames(ctx context.Context, sel frame.Selection) (frames []fram
 	return frames, err
 }
 
-// Version is a digest of the files' names, sizes and times.
+// Version is a digest of the files' names, sizes, and times or tags.
 func (f *Folder) Version(ctx context.Context, _ frame.Scan) (string, error) {
 	c, err := f.discover(ctx)
 	if err != nil {
@@ -96,7 +97,7 @@ func (f *Folder) surveyOf(ctx context.Context, spec fileSpec) (s *survey, err er
 		s, err = f.survey(ctx)
 	}
 	if err == nil && s.version != spec.Version {
-		err = frame.Errorf(frame.ErrConflict, "%s changed while it was being read: run the transfer again", f.Dir)
+		err = filesys.Changed(f.Dir)
 	}
 	return s, err
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/frame/kit"
+	"github.com/graphferry/graphferry/internal/lib/filesys"
 )
 
 // survey is what a folder holds: a vertex frame for each id group, and an edge frame for each type and pair of groups.
@@ -68,7 +69,7 @@ func (f *Folder) versionOf(ctx context.Context, inputs []*input) (string, error)
 			if err != nil {
 				return "", err
 			}
-			_, _ = fmt.Fprintln(digest, file, dialect, in.tags, info.Size(), info.ModTime().UnixNano()) // a hash takes anything
+			_, _ = fmt.Fprintln(digest, file+filesys.Tag(info), dialect, in.tags, info.Size(), info.ModTime().UnixNano()) // a hash takes anything
 		}
 	}
 	return fmt.Sprintf("%.16x", digest.Sum(nil)), nil

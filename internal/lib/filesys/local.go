@@ -12,8 +12,6 @@ import (
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
-
-	"github.com/graphferry/graphferry/frame"
 )
 
 // Local is this machine's disks, and those that it shares with others.
@@ -44,7 +42,7 @@ func (local) Extend(_ context.Context, name string, offset int64, mode fs.FileMo
 	syncing.syncs.SetLimit(1)
 	buffered := bufio.NewWriterSize(syncing, 64<<10)
 	if info, statErr := out.Stat(); statErr == nil && info.Size() < offset {
-		err = frame.Errorf(frame.ErrConflict, "%s has lost rows that were written to it: start afresh", name)
+		err = LostRows(name)
 	} else if err = out.Truncate(offset); err == nil {
 		err = write(buffered)
 	}

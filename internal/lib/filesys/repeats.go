@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/graphferry/graphferry/frame"
 )
@@ -58,7 +57,8 @@ func sameText(ctx context.Context, fsys FS, pair ...Candidate) error {
 			return err
 		}
 		defer file.Close()
-		text, err := Text(file, strings.HasSuffix(strings.ToLower(c.Name), ".gz"), nil)
+		_, packing := CutPacking(c.Name)
+		text, err := Text(file, packing != "", nil)
 		if err == nil {
 			_, err = io.Copy(&sums[i], text)
 		}

@@ -7,8 +7,10 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"sync"
 	"syscall"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
 )
@@ -31,32 +33,43 @@ func (e Entry) IsDir() bool { return e.Info != nil && e.Info.IsDir() }
 
 // Walk lists what is within a folder, in natural order. In the place of a folder that enter
 // accepts, it lists what is in that. It follows links, except those that lead round in a circle.
+// Calls of enter may overlap.
 func Walk(ctx context.Context, fsys FS, root string, enter func(path string) bool) (found []Entry, err error) {
+	var mu sync.Mutex
+	var others errgroup.Group
+	others.SetLimit(AtOnce(fsys) - 1)
 	var visit func(dir Entry, above []any) error
 	visit = func(dir Entry, above []any) error {
-		listed, err := fsys.List(ctx, path.Join(root, dir.Path))
+		listed, err := fsys.List(ctx, Join(root, dir.Path))
+		if dir.Path != "" && IsBucket(fsys) {
+			err = unlessAbsent(err) // a folder goes with its last file
+		}
 		for i := 0; i < len(listed) && err == nil; i++ {
 			e := Entry{Path: path.Join(dir.Path, listed[i].Name()), Linked: dir.Linked}
 			if listed[i].Type()&fs.ModeSymlink == 0 {
 				e.Info, err = listed[i].Info()
 			} else {
 				e.Linked = true
-				e.Info, err = fsys.Stat(ctx, path.Join(root, e.Path))
+				e.Info, err = fsys.Stat(ctx, Join(root, e.Path))
 			}
 			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ELOOP) {
 				e.Info, err = nil, nil
 			}
 			if id := Identity(e.Info); e.IsDir() && enter(e.Path) && (id == nil || !slices.Contains(above, id)) {
-				err = visit(e, append(above, id))
+				if within := func() error { return visit(e, append(slices.Clip(above), id)) }; !others.TryGo(within) {
+					err = within()
+				}
 			} else {
+				mu.Lock()
 				found = append(found, e)
+				mu.Unlock()
 			}
 		}
 		return cmp.Or(err, ctx.Err())
 	}
 	info, err := fsys.Stat(ctx, root)
 	if err == nil {
-		err = visit(Entry{}, []any{Identity(info)})
+		err = cmp.Or(visit(Entry{}, []any{Identity(info)}), others.Wait())
 	}
 	SortNaturally(found, func(e Entry) string { return e.Path })
 	return found, err

@@ -7,8 +7,11 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"path"
+	"slices"
 	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/graphferry/graphferry/frame"
 )
@@ -28,6 +31,9 @@ func Exists(ctx context.Context, fsys FS, name string) bool {
 
 // ReadFile reads a small file whole.
 func ReadFile(ctx context.Context, fsys FS, name string) ([]byte, error) {
+	if bucket, is := fsys.(Bucket); is {
+		return bucket.ReadFile(ctx, name)
+	}
 	file, err := fsys.Open(ctx, name)
 	if err != nil {
 		return nil, err
@@ -50,13 +56,34 @@ func ReadJSON(ctx context.Context, fsys FS, name string, into any) (found bool, 
 // ReadEach reads the JSON files of a folder whose names have a suffix.
 func ReadEach[T any](ctx context.Context, fsys FS, dir, suffix string) (all []T, err error) {
 	entries, err := fsys.List(ctx, dir)
-	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), suffix) && err == nil {
-			all = append(all, *new(T))
-			_, err = ReadJSON(ctx, fsys, path.Join(dir, entry.Name()), &all[len(all)-1])
-		}
+	if err != nil {
+		return nil, err
 	}
-	return all, err
+	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return !strings.HasSuffix(entry.Name(), suffix) })
+	all = make([]T, len(entries))
+	return all, Each(ctx, fsys, len(all), func(ctx context.Context, i int) error {
+		_, err := ReadJSON(ctx, fsys, Join(dir, entries[i].Name()), &all[i])
+		return err
+	})
+}
+
+// Each makes so many calls to a place, [AtOnce] at a time, until one fails.
+func Each(ctx context.Context, fsys FS, calls int, call func(ctx context.Context, i int) error) error {
+	var failed atomic.Bool
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(AtOnce(fsys))
+	for i := 0; i < calls && !failed.Load(); i++ {
+		group.Go(func() (err error) {
+			if !failed.Load() {
+				err = call(ctx, i)
+			}
+			if err != nil {
+				failed.Store(true)
+			}
+			return err
+		})
+	}
+	return group.Wait()
 }
 
 // Whole is a file's name and all of its content.
@@ -76,6 +103,10 @@ func Bytes(data []byte) func(io.Writer) error {
 
 // Put writes a file whole or not at all. Several processes may at once.
 func Put(ctx context.Context, fsys FS, f Whole) error {
+	if IsBucket(fsys) {
+		_, err := fsys.Extend(ctx, f.Name, 0, f.Mode, Bytes(f.Content))
+		return err
+	}
 	own := f.Name + "." + rand.Text()
 	if _, err := fsys.Extend(ctx, own, 0, f.Mode, Bytes(f.Content)); err != nil {
 		_ = fsys.Remove(ctx, own) // the first error is the one to tell
@@ -89,6 +120,12 @@ func Put(ctx context.Context, fsys FS, f Whole) error {
 func ReplaceJSON(ctx context.Context, fsys FS, name string, v any, with ...Whole) error {
 	text, err := json.MarshalIndent(v, "", "  ")
 	files := append([]Whole{{name, append(text, '\n'), 0o666}}, with...)
+	if IsBucket(fsys) { // which is never full
+		for i := 0; i < len(files) && err == nil; i++ {
+			err = Put(ctx, fsys, files[i])
+		}
+		return err
+	}
 	for i := 0; i < len(files) && err == nil; i++ {
 		_, err = fsys.Extend(ctx, files[i].Name+".new", 0, files[i].Mode, Bytes(files[i].Content))
 	}
@@ -100,13 +137,16 @@ func ReplaceJSON(ctx context.Context, fsys FS, name string, v any, with ...Whole
 
 // RemoveAll removes a file, or a folder with all that it has.
 func RemoveAll(ctx context.Context, fsys FS, name string) error {
+	if bucket, is := fsys.(Bucket); is {
+		return bucket.RemoveAll(ctx, name)
+	}
 	err := fsys.Remove(ctx, name)
 	if err == nil {
 		return nil
 	}
 	entries, _ := fsys.List(ctx, name) // and if there are none, the first error stands
 	for _, entry := range entries {
-		if err := RemoveAll(ctx, fsys, path.Join(name, entry.Name())); err != nil {
+		if err := RemoveAll(ctx, fsys, Join(name, entry.Name())); err != nil {
 			return err
 		}
 	}
