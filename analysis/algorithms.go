@@ -236,7 +236,7 @@ func (r Request) checkBetweenness(vertices, edges int64) error {
 		return nil
 	}
 	return frame.Errorf(frame.ErrExhausted, "exact betweenness would search %s edges from each of %s vertices, which takes very long: "+
-		"estimate it with --samples 1000, or insist with --samples %d", humanize.Comma(edges), humanize.Comma(vertices), vertices)
+		"estimate it with --samples 1000, or run it in full with --samples %d", humanize.Comma(edges), humanize.Comma(vertices), vertices)
 }
 
 func (j job) betweenness() (outcome, error) {

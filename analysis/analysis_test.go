@@ -127,10 +127,10 @@ func TestAnyKeyWillDo(t *testing.T) {
 
 		other[0].Rows = append(other[0].Rows, c.key(3))
 		_, err := analysis.Run(t.Context(), other.Source(name), asking(analysis.Degree))
-		frametest.Fails(t, err, frame.ErrData, "two vertices of V have one key: see the row with key0="+value.Brief(c.key(3)[0]))
+		frametest.Fails(t, err, frame.ErrData, "two vertices of V have the same key: see the row with key0="+value.Brief(c.key(3)[0]))
 		other[0].Rows = other[0].Rows[:40]
 		_, err = analysis.Run(t.Context(), other.Source(name), asking(analysis.Degree))
-		frametest.Fails(t, err, frame.ErrData, "an edge of E has an end that is no vertex")
+		frametest.Fails(t, err, frame.ErrData, "an edge of E has a source or target vertex that does not exist")
 	}
 }
 
@@ -157,8 +157,8 @@ func TestWeights(t *testing.T) {
 		-2:          "an edge of E has -2 as its cost, and a weight cannot be negative: see the row with from=1, to=2",
 		nil:         "an edge of E has no cost, and each edge needs a number",
 		"3":         `has "3" as its cost, and each edge needs a number`,
-		math.NaN():  "a weight is 0, or from",
-		math.Inf(1): "a weight is 0, or from",
+		math.NaN():  "a weight must be 0, or from",
+		math.Inf(1): "a weight must be 0, or from",
 	} {
 		_, err := analysis.Run(t.Context(), weighing(1, bad), r)
 		frametest.Fails(t, err, frame.ErrData, refusal)

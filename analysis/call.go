@@ -24,7 +24,7 @@ func (a Algorithm) Call(ctx context.Context, source frame.Source, args []any, me
 	for i, arg := range args {
 		settings, isMap := arg.(map[string]any)
 		if i > 0 || !isMap {
-			return frame.Errorf(frame.ErrUsage, "its one argument is a map, such as {edges: 'KNOWS'}")
+			return frame.Errorf(frame.ErrUsage, "its argument must be one map, such as {edges: 'KNOWS'}")
 		}
 		for _, name := range slices.Sorted(maps.Keys(settings)) {
 			if err := r.set(name, settings[name]); err != nil {
@@ -83,7 +83,7 @@ func (r *Request) set(name string, v any) error {
 	if !known {
 		return frame.Errorf(frame.ErrUsage, "%v", kit.Unknown("setting", name, slices.Collect(maps.Keys(settings))))
 	} else if wanted, ok := read(); !ok {
-		return frame.Errorf(frame.ErrUsage, "%s is %s, and not %s", name, wanted, value.Brief(v))
+		return frame.Errorf(frame.ErrUsage, "%s must be %s, not %s", name, wanted, value.Brief(v))
 	}
 	return nil
 }

@@ -172,7 +172,7 @@ func (r *reader) leaveOut(f frame.Frame, p place) error {
 	if !r.takesAll(r.sets.named(f.Source.Frame).frame) || !r.takesAll(r.sets.named(f.Target.Frame).frame) {
 		return nil
 	} else if _, live := r.source.(frame.LiveSource); !live {
-		return frame.Errorf(frame.ErrData, "an edge of %s has an end that is no vertex: see %s", f.Name, describe(f, p))
+		return frame.Errorf(frame.ErrData, "an edge of %s has a source or target vertex that does not exist: see %s", f.Name, describe(f, p))
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -130,7 +130,7 @@ func (r Request) checkValues() error {
 	_, known := directions[cmp.Or(r.Direction, Out)]
 	switch {
 	case !known:
-		return frame.Errorf(frame.ErrUsage, "there is no direction %q: it is out, in or both", r.Direction)
+		return frame.Errorf(frame.ErrUsage, "there is no direction %q: use out, in or both", r.Direction)
 	case slices.Contains(r.Algorithms, Distances) && len(r.From) == 0:
 		return frame.Errorf(frame.ErrUsage, "distances needs vertices to measure from: add --from, as in --from code=AUS")
 	case !(r.Damping >= 0 && r.Damping <= MaxDamping):
@@ -138,11 +138,12 @@ func (r Request) checkValues() error {
 	case !(r.Resolution >= 0) || math.IsInf(r.Resolution, 0):
 		return frame.Errorf(frame.ErrUsage, "--resolution must be a number above 0")
 	case r.Samples < 0 || r.Memory < 0:
-		return frame.Errorf(frame.ErrUsage, "a size or count cannot be negative")
+		return frame.Errorf(frame.ErrUsage, "--samples and --memory cannot be negative")
 	case r.Parallel < 0 || r.Parallel > MaxParallel:
 		return frame.Errorf(frame.ErrUsage, "--parallel must be 1 to %d", MaxParallel)
 	case r.Selection.Query.Text != "" || len(r.Selection.Tables) > 0:
-		return frame.Errorf(frame.ErrUsage, "an analysis selects by labels, types and conditions: copy a query's graph into a store first")
+		return frame.Errorf(frame.ErrUsage,
+			"an analysis cannot read tables or a query, only labels and relationship types: copy the graph into a store first")
 	}
 	return nil
 }

@@ -72,7 +72,7 @@ func (r *reader) compute(ctx context.Context) (_ *Result, err error) {
 		result.Notes = append(result.Notes, f.Cautions...)
 	}
 	if r.late > 0 {
-		result.Notes = append(result.Notes, fmt.Sprintf("%s left out, as the vertex at an end was added or deleted while the graph was read",
+		result.Notes = append(result.Notes, fmt.Sprintf("%s left out, as a source or target vertex was added or deleted while the graph was read",
 			counted(int(r.late), "edge is", "edges are")))
 	}
 	j.graph = graph.New(ctx, r.workersFor(r.read), j.vertices, r.lists)

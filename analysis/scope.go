@@ -121,7 +121,8 @@ func (r Request) checkProperties(s, known scope) error {
 		case !slices.Contains(propertiesOf(s.edges), r.Weight):
 			return kit.Unknown("property of the edges", r.Weight, propertiesOf(known.edges))
 		case f.Settled:
-			return frame.Errorf(frame.ErrData, "the edges of %s have no %s to be weighed by: name the types that do with --edges", f.Name, r.Weight)
+			return frame.Errorf(frame.ErrData, "the edges of %s have no property %s to use as their weight: select the types that have it with --edges",
+				f.Name, r.Weight)
 		}
 	}
 	wanted := slices.Clone(r.Show)

@@ -47,7 +47,7 @@ func (s *vertexSet) number(ctx context.Context, first uint32) error {
 		return ctx.Err()
 	}
 	repeated := slices.Index(s.numbers(), graph.None)
-	return frame.Errorf(frame.ErrData, "two vertices of %s have one key: see %s", s.frame.Name, describe(s.frame, s.batchOf(repeated)))
+	return frame.Errorf(frame.ErrData, "two vertices of %s have the same key: see %s", s.frame.Name, describe(s.frame, s.batchOf(repeated)))
 }
 
 func hasNulls(column arrow.Array) bool { return column.NullN() > 0 }
@@ -149,7 +149,7 @@ func (all vertexSets) checkNoCopies() error {
 			numbers := make([]uint32, rows.NumRows())
 			for _, other := range copies[:i] {
 				if other.find(s.frame.ColumnsOf(rows, s.frame.Key), numbers); slices.Min(numbers) != graph.None {
-					return frame.Errorf(frame.ErrUnsupported, "some nodes are in both %s and %s, as --frame-per-label has them, and would count twice: "+
+					return frame.Errorf(frame.ErrUnsupported, "--frame-per-label has put some nodes in both %s and %s, so they would count twice: "+
 						"select one of those labels, or analyze a copy that was made without it", other.frame.Name, s.frame.Name)
 				}
 			}

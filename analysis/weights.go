@@ -49,7 +49,7 @@ func (s *scale) weigh(at int) (float64, error) {
 		case weight < 0:
 			return 0, s.refuse(at, "a weight cannot be negative")
 		}
-		return 0, s.refuse(at, "a weight is 0, or from 1e-100 to 1e100")
+		return 0, s.refuse(at, "a weight must be 0, or from 1e-100 to 1e100")
 	}
 	return 0, s.refuse(at, "each edge needs a number for its weight")
 }

@@ -25,7 +25,7 @@ func sinkOf(source frame.Source) (frame.Sink, error) {
 	if sink, writable := source.(frame.Sink); writable && sink.Traits().OwnIDs {
 		return sink, nil
 	}
-	return nil, frame.Errorf(frame.ErrUnsupported, "--write is for the store and Neo4j: copy the graph into a store, and analyze that")
+	return nil, frame.Errorf(frame.ErrUnsupported, "--write works only on a store or Neo4j: copy the graph into a store, and analyze that")
 }
 
 // checkWrite refuses options that make no sense, or that would hide from checkOverwrites what it looks for.
@@ -48,7 +48,8 @@ func (r Request) checkWrite() error {
 	case !slices.Equal(properties, kit.Naming{}.Distinct(properties)):
 		return frame.Errorf(frame.ErrUsage, "--write-as gives two results the same name")
 	case r.Write && (r.Selection.KeyOnlyEnds || slices.ContainsFunc(r.Selection.Exclude, hides)):
-		return frame.Errorf(frame.ErrUsage, "--write must see whether vertices have %s already: do not leave that out with --exclude or --key-only-ends",
+		return frame.Errorf(frame.ErrUsage,
+			"--write must check whether the vertices already have %s: do not leave that out with --exclude or --key-only-ends",
 			kit.Some(properties))
 	}
 	return nil
@@ -64,7 +65,8 @@ func (r Request) checkOverwrites(vertices []frame.Frame) error {
 			switch at := slices.Index(r.properties(), c.PropertyName()); {
 			case at < 0:
 			case c.Role != frame.Value && !c.Role.Companion() || slices.Contains(f.Key, c.Name) || slices.Contains(f.Match, c.PropertyName()):
-				return frame.Errorf(frame.ErrExists, "%s.%s tells which vertex is which: write to another property with --write-as %s=NAME",
+				return frame.Errorf(frame.ErrExists,
+					"%s.%s identifies the vertices, and cannot be overwritten: write to another property with --write-as %s=NAME",
 					f.Name, c.PropertyName(), usual[at])
 			case !c.Derived && !r.Overwrite:
 				return frame.Errorf(frame.ErrExists, "%s has the property %s already: write to another with --write-as %s=NAME, "+
@@ -115,7 +117,8 @@ func (r *Result) write(ctx context.Context, sink frame.Sink) error {
 		r.Written += counts.Merged
 	}
 	if r.Properties = r.request.properties(); r.Written < r.Vertices {
-		r.Notes = append(r.Notes, counted(int(r.Vertices-r.Written), "vertex was", "vertices were")+" deleted or lost a label meanwhile, and got nothing")
+		r.Notes = append(r.Notes, counted(int(r.Vertices-r.Written), "vertex was", "vertices were")+
+			" deleted or lost a label meanwhile, so no result was written there")
 	}
 	return nil
 }

@@ -98,7 +98,7 @@ func (l *leg) recheckPart(ctx context.Context, part frame.Part) error {
 			}
 		}
 		if !maps.Equal(now, at.Checksums) {
-			return sourceChanged("the rows of part " + part.ID + " are not those that were copied")
+			return sourceChanged("the rows of " + part.ID + " differ from those that were copied")
 		}
 		return nil
 	})

@@ -99,10 +99,10 @@ func (c *Connector) checkEmpty(ctx context.Context, namespace string, schemas Sc
 	for _, f := range schemas.Frames {
 		at := slices.IndexFunc(existing, func(old frame.Frame) bool { return old.Wanted == f.Name || old.Wanted == "" && old.Name == f.Name })
 		if at < 0 {
-			return frame.Errorf(frame.ErrNotFound, "the engine has no frame %q: call CreateXGTSchemas first", f.Name)
+			return frame.Errorf(frame.ErrNotFound, "the target has no %q: call CreateXGTSchemas first", f.Name)
 		}
 		if existing[at].Rows > 0 {
-			return frame.Errorf(frame.ErrExists, "frame %q has rows already: choose the append, upsert or update mode", f.Name)
+			return frame.Errorf(frame.ErrExists, "%q has rows already: choose the append, upsert or update mode", f.Name)
 		}
 	}
 	return nil

@@ -164,7 +164,7 @@ func TestRefusals(t *testing.T) {
 		text   string
 	}{
 		"no retries left":   {source, asItIs, connector.Retries(0, 0), frame.ErrUnavailable, "the line was cut"},
-		"the first bad row": {picky{source}, asItIs, connector.Parallel(1), frame.ErrData, `frame "Link", before 4: odd`},
+		"the first bad row": {picky{source}, asItIs, connector.Parallel(1), frame.ErrData, `in "Link", before 4: odd`},
 		"too many bad rows": {picky{source}, asItIs, connector.Rejects(&strings.Builder{}, 1), frame.ErrData, "more than the 1"},
 		"a loss":            {source, losesIDs, connector.AllowLoss("zone"), frame.ErrLoss, losses},
 		"a loss, and no way back": {
@@ -173,7 +173,7 @@ func TestRefusals(t *testing.T) {
 		},
 		"a batch of none":    {source, asItIs, connector.BatchSize(0), frame.ErrUsage, "batch size"},
 		"an unknown rename":  {source, asItIs, connector.Rename("Lnk", "x"), frame.ErrNotFound, `did you mean "Link"`},
-		"a clashing rename":  {source, asItIs, connector.Rename("Link", "NEXT"), frame.ErrUsage, "two frames"},
+		"a clashing rename":  {source, asItIs, connector.Rename("Link", "NEXT"), frame.ErrUsage, "two labels, types or tables"},
 		"rejects to nowhere": {source, asItIs, connector.Rejects(nil, 5), frame.ErrUsage, "somewhere to go"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -191,7 +191,7 @@ func TestRefusals(t *testing.T) {
 func TestAWriteOfUnknownOutcomeIsNotSentAgain(t *testing.T) {
 	target := unsteady{storeInMemory(t), func(traits *frame.Traits) { traits.Positions = false }, new(atomic.Int64)}
 	_, err := connector.Copy(t.Context(), storeOf(t, frametest.Ring(40)), target, connector.BatchSize(4))
-	if err == nil || !strings.Contains(err.Error(), "no telling whether the last batch was written") || target.writes.Load() != 3 {
+	if err == nil || !strings.Contains(err.Error(), "the last batch may or may not have been written") || target.writes.Load() != 3 {
 		t.Errorf("after %d writes: %v", target.writes.Load(), err)
 	}
 }

@@ -44,7 +44,7 @@ func DryRun(ctx context.Context, source frame.Source, target frame.Sink, options
 	if source = t.source; err != nil {
 		return Preview{}, err
 	} else if t.Exact && t.openSpool == nil {
-		return Preview{}, frame.Errorf(frame.ErrUsage, "an exact dry run needs a spool: add connector.Spool(store.Spool())")
+		return Preview{}, frame.Errorf(frame.ErrUsage, "an exact dry run needs a temporary store: add connector.Spool(store.Spool())")
 	}
 	ctx = t.limited(ctx)
 	t.Selection.Estimate = !t.Exact
@@ -128,7 +128,8 @@ func (t *transfer) rehearse(ctx context.Context) ([]Change, error) {
 
 func (t *transfer) unchecked(read bool) (what []string) {
 	if !read {
-		what = append(what, "the rows were not read, so the copy may still meet a bad row, a key that comes twice, an edge with no end or a rare column")
+		what = append(what, "the rows were not read, so the copy may still meet a bad row, a duplicate key, an edge whose vertex is missing, "+
+			"or a rare column")
 		if len(t.plan.Removals) > 0 {
 			what = append(what, "whether the copy would delete more than --max-deletes allows")
 		}
@@ -137,9 +138,9 @@ func (t *transfer) unchecked(read bool) (what []string) {
 	case syncs && !read:
 		what = append(what, "what the sync would add, change and delete, which --exact works out")
 	case syncs && slices.ContainsFunc(t.plan.Frames, func(f frame.Frame) bool { return f.Kind == frame.Vertex }):
-		what = append(what, "whether other loads have given edges to the vertices that would be deleted")
+		what = append(what, "whether other loads have added edges to the vertices that would be deleted")
 	case !syncs && t.plan.Mode.Keeps():
-		what = append(what, "the rows were not held against the keys that "+t.traits.Name+" has")
+		what = append(what, "which of the rows' keys "+t.traits.Name+" already has")
 	}
 	if t.traits.Screens != nil {
 		what = append(what, "whether a row breaks a constraint that "+t.traits.Name+" has")

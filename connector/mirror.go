@@ -72,7 +72,7 @@ func (t *transfer) wrapSource() error {
 	if _, ok := t.mirrored.Source.(IncrementalSource); !ok {
 		return frame.Errorf(frame.ErrUnsupported, "--changed-by is for the tables of a SQL database: without it, a sync reads all rows")
 	} else if t.openSpool == nil {
-		return frame.Errorf(frame.ErrUsage, "ChangedBy needs a spool: add connector.Spool(store.Spool())")
+		return frame.Errorf(frame.ErrUsage, "ChangedBy needs a temporary store: add connector.Spool(store.Spool())")
 	}
 	return nil
 }
@@ -97,7 +97,7 @@ func checkChangedBy(f frame.Frame, name string, sel frame.Selection) error {
 	case column.Type.Depth > 0 || !slices.Contains(grows, column.Type.Base):
 		return frame.Errorf(frame.ErrUsage, "--changed-by needs a time or a number that grows, and %s.%s is %s", f.Name, name, column.Type)
 	case len(tableKey(f)) == 0 || f.KeyedByID() || sel.Numbered:
-		return frame.Errorf(frame.ErrUsage, "--changed-by knows rows by their table's primary key, which %q lacks: leave it out", f.Name)
+		return frame.Errorf(frame.ErrUsage, "--changed-by needs a primary key, and table %q has none: leave that table out of --changed-by", f.Name)
 	}
 	return nil
 }

@@ -40,11 +40,11 @@ func (m *mirrored) refresh(ctx context.Context, scan frame.Scan, table frame.Fra
 		r.rows.Columns, r.rows.Key = old.Columns, old.Key // as the mirror has named them
 		whole, err = r.readChanged(ctx)
 	}
-	m.notes[table.Name] = fmt.Sprintf("of table %q, the keys and %s rows were read, by %s", table.Name, humanize.Comma(r.read), r.column)
+	m.notes[table.Name] = fmt.Sprintf("table %q: all keys were read, and %s whole rows, chosen by %s", table.Name, humanize.Comma(r.read), r.column)
 	if err != nil || !whole {
 		return err
 	}
-	m.notes[table.Name] = fmt.Sprintf("table %q was read whole, and is kept in %s for the next sync", table.Name, m.mirror.Name())
+	m.notes[table.Name] = fmt.Sprintf("table %q was read whole, and a copy is kept in %s for the next sync", table.Name, m.mirror.Name())
 	_, m.rejects[table.Name], err = r.load(ctx, frame.Replace, r.rows, m.Source, r.scanOf(table))
 	return err
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // errHalved marks a write that is tried again in smaller batches, at once and whatever the retries.
-var errHalved = errors.New("batches are halved")
+var errHalved = errors.New("the batch size is halved")
 
 // partCopy copies one part. Each try goes on from the cursor that the target has
 // stored, so no row is written twice.
@@ -81,7 +81,7 @@ func (p *partCopy) try(ctx context.Context, progressed func()) error {
 	}
 	if unplaced(claimed) > 0 {
 		return cmp.Or(p.outage, frame.Errorf(frame.ErrConflict,
-			"part %s was cut short, and the source cannot go on from there: start afresh without --resume", p.part.ID))
+			"reading %s was interrupted, and the source cannot go on from there: run the copy again without --resume", p.part.ID))
 	}
 	p.rows = p.rowsAllowed()
 	for chunk, err := range readAhead(ctx, p.pace, func(ctx context.Context) iter.Seq2[frame.Chunk, error] { return p.read(ctx, claimed.Position) }) {
@@ -115,7 +115,7 @@ func (p *partCopy) write(ctx context.Context, read frame.Chunk, last bool) error
 	stored, err := p.load.Write(ctx, []frame.Cursor{next}, chunk.Batches)
 	switch {
 	case err != nil && !p.traits.Positions:
-		return final(err, "there is no telling whether the last batch was written, so it is not sent again")
+		return final(err, "the last batch may or may not have been written, so it is not sent again")
 	case errors.Is(err, frame.ErrTooLarge) && min(chunk.Rows(), p.rows) > 1 && unplaced(p.at) == 0:
 		p.rowLimit.Store(int64(min(min(chunk.Rows(), p.rows)/2, p.rowsAllowed())))
 		return fmt.Errorf("%s; %w", err.Error(), errHalved)

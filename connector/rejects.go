@@ -84,9 +84,9 @@ func (l *rejectLog) refusal(count int64, r frame.Reject) error {
 	if !l.exceeded(count) {
 		return nil
 	}
-	advice := "fix it, or set such rows aside with --max-rejects"
+	advice := "fix the row, or set such rows aside with --max-rejects"
 	if l.replacing != "" {
-		advice = fmt.Sprintf("fix it, as a %s without such rows would delete those that are there", l.replacing)
+		advice = fmt.Sprintf("fix the row, because a %s that left it out would delete it from the target", l.replacing)
 	}
 	if l.limit > 0 {
 		advice = fmt.Sprintf("that is more than the %d that --max-rejects allows", l.limit)
@@ -94,5 +94,5 @@ func (l *rejectLog) refusal(count int64, r frame.Reject) error {
 	if r.Input != nil {
 		return frame.Errorf(frame.ErrData, "%s: %s; %s", r.Origin, r.Reason, advice)
 	}
-	return frame.Errorf(frame.ErrData, "frame %q, %s: %s; %s", r.Frame, r.Origin, r.Reason, advice)
+	return frame.Errorf(frame.ErrData, "in %q, %s: %s; %s", r.Frame, r.Origin, r.Reason, advice)
 }

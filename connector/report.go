@@ -86,7 +86,7 @@ func (t *transfer) finish(outcome frame.Outcome) (err error) {
 		counts := outcome.Counts[f.Name]
 		r.Frames = append(r.Frames, FrameReport{f.Name, f.Kind, counts, f.Notes})
 		if !counts.Balanced() {
-			err = fmt.Errorf("the transfer committed, but the rows of %q do not add up: %+v", f.Name, counts)
+			err = fmt.Errorf("the transfer committed, but the row counts of %q do not add up: %+v", f.Name, counts)
 		}
 	}
 	if err == nil && t.tell != nil {
@@ -97,4 +97,4 @@ func (t *transfer) finish(outcome frame.Outcome) (err error) {
 	return err
 }
 
-var errUntold = errors.New("the copy is complete, but its report could not be given")
+var errUntold = errors.New("the copy is complete, but its report could not be written")

@@ -85,15 +85,15 @@ func (r Request) Check() error {
 	case r.BatchSize < 1 || r.BatchSize > MaxBatchSize:
 		return frame.Errorf(frame.ErrUsage, "the batch size must be 1 to %d", MaxBatchSize)
 	case r.Parallel < 1 || r.Parallel > MaxParallel:
-		return frame.Errorf(frame.ErrUsage, "the number of parallel parts must be 1 to %d", MaxParallel)
+		return frame.Errorf(frame.ErrUsage, "--parallel must be 1 to %d", MaxParallel)
 	case r.MaxRate < 0 || r.Retries < 0 || sel.Sample < 0 || r.BatchBytes < 1 || r.MaxRejects < Unlimited:
-		return frame.Errorf(frame.ErrUsage, "a rate, size or count cannot be negative")
+		return frame.Errorf(frame.ErrUsage, "--max-rate, --retries, --sample and --max-rejects cannot be negative, and --batch-bytes must be above 0")
 	case r.StallLimit != nil && *r.StallLimit < 0:
 		return frame.Errorf(frame.ErrUsage, "the stall limit cannot be negative")
 	case sel.Query.Text != "" && (!sel.All() || len(sel.Where) > 0):
-		return frame.Errorf(frame.ErrUsage, "a query selects by itself: leave out labels, types, tables and conditions")
+		return frame.Errorf(frame.ErrUsage, "a query cannot be combined with --vertices, --edges, --tables or --where: select the rows in the query")
 	case len(r.ChangedBy) > 0 && (r.Plan.Mode != frame.Sync || sel.Sample > 0):
-		return frame.Errorf(frame.ErrUsage, "--changed-by needs --mode sync, and all rows")
+		return frame.Errorf(frame.ErrUsage, "--changed-by needs --mode sync, and cannot be combined with a sample")
 	case r.Resume && r.Afresh:
 		return frame.Errorf(frame.ErrUsage, "give --resume or --afresh, not both")
 	}
@@ -128,7 +128,8 @@ func newSettings(options []Option) (settings, error) {
 		s.BatchSize = min(s.BatchSize, max(1, s.MaxRate/10)) // small steps keep the rate even
 	}
 	if s.MaxRejects != 0 && s.rejects == nil && s.onReject == nil {
-		return s, cmp.Or(s.Check(), frame.Errorf(frame.ErrUsage, "rejected rows need somewhere to go"))
+		return s, cmp.Or(s.Check(), frame.Errorf(frame.ErrUsage,
+			"rejected rows need somewhere to go: give connector.Rejects a writer, or use connector.OnReject"))
 	}
 	return s, s.Check()
 }

@@ -50,7 +50,8 @@ type memo struct {
 
 func readMemo(plan frame.Plan) (m memo, err error) {
 	if err := json.Unmarshal(plan.Memo, &m); err != nil || m.Format != memoFormat {
-		return m, frame.Errorf(frame.ErrUnsupported, "the unfinished load was begun by another version of graphferry: resume it with that, or start afresh")
+		return m, frame.Errorf(frame.ErrUnsupported,
+			"the unfinished load was begun by another version of graphferry: resume it with that version, or start afresh")
 	}
 	return m, nil
 }
@@ -130,7 +131,7 @@ func (t *transfer) findEarlier(ctx context.Context) (earlier frame.Pending, foun
 	for _, other := range others {
 		shared := slices.ContainsFunc(other.Frames, func(f frame.Frame) bool { return slices.Contains(frame.Names(t.plan.Frames), f.Name) })
 		if shared && !other.Committed {
-			return earlier, false, cannotResume("the unfinished load in %s is of another source or selection", t.traits.Name)
+			return earlier, false, cannotResume("the unfinished load in %s has another source or selection", t.traits.Name)
 		}
 	}
 	if t.route.Spool {
@@ -219,9 +220,9 @@ func sourceChanged(how string) error {
 func (m memo) differs(now *memo) error {
 	switch {
 	case m.Request != now.Request:
-		return cannotResume("the selection, the keys, the mode or a policy is not what the transfer began with")
+		return cannotResume("the selection, the keys, the mode or another option has changed since the transfer began")
 	case m.Shape != now.Shape:
-		return sourceChanged("it has other frames, columns or types")
+		return sourceChanged("its labels, relationship types, tables or columns differ")
 	case m.Version != now.Version:
 		return sourceChanged("it was written to")
 	}
@@ -234,7 +235,7 @@ func (t *transfer) takeUp(earlier frame.Pending) error {
 	if err := cmp.Or(err, then.differs(t.memo)); err != nil {
 		return err
 	} else if then.Spool && t.openSpool == nil || !then.Spool && t.route.Spool {
-		return cannotResume("only one of the two runs has a spool")
+		return cannotResume("only one of the two runs uses a temporary store")
 	}
 	t.memo, t.resumed, t.route.Spool = &then, true, then.Spool
 	t.scan, t.parts, t.plan = t.scanOf(t.scan.Selection, then.Frames), then.Parts, then.Plan

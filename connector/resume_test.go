@@ -123,7 +123,7 @@ func TestResumeRefusesChanges(t *testing.T) {
 	loadInto(t, source, frame.Append, frametest.Graph{frametest.Vertices("Link", frametest.Props{"id": 99})})
 	refused("it was written to")
 	loadInto(t, source, frame.Append, frametest.Graph{frametest.Vertices("Link", frametest.Props{"id": 98, "name": "x"})})
-	refused("other frames, columns or types")
+	refused("its labels, relationship types, tables or columns differ")
 
 	if _, err := connector.Copy(t.Context(), source, target); err != nil {
 		t.Fatal(err)

@@ -75,7 +75,8 @@ func decide(f facts) (Route, error) {
 			route.Merges = TheSpool
 		}
 	case mergesBySpool:
-		return route, frame.Errorf(frame.ErrUsage, "%s cannot merge a model's vertices by itself: give the transfer a Spool", target.Name)
+		return route, frame.Errorf(frame.ErrUsage, "%s cannot merge a model's vertices without a temporary store: add connector.Spool(store.Spool())",
+			target.Name)
 	}
 	if route.Rehearse = f.risky && !target.Atomic && !route.Spool; plan.Shared {
 		return f.share(route)
@@ -91,9 +92,9 @@ func (f facts) compare() (Route, error) {
 	}
 	switch {
 	case f.plan.Shared:
-		return route, frame.Errorf(frame.ErrUnsupported, "a sync into %s is worked out on one machine: run it without --temporal", f.target.Name)
+		return route, frame.Errorf(frame.ErrUnsupported, "a sync into %s can only run on one machine: run it without --temporal", f.target.Name)
 	case !f.haveSpool:
-		return route, frame.Errorf(frame.ErrUsage, "a sync into %s needs a spool: add connector.Spool(store.Spool())", f.target.Name)
+		return route, frame.Errorf(frame.ErrUsage, "a sync into %s needs a temporary store: add connector.Spool(store.Spool())", f.target.Name)
 	}
 	return route, nil
 }
@@ -138,8 +139,8 @@ func (f facts) share(route Route) (Route, error) {
 		route.Checks = TheCommit
 	}
 	if route.Checks == TheCommit && (plan.OnDuplicate.Skips() || cmp.Or(plan.OnMissing, frame.MissingError) != frame.MissingError) {
-		return route, frame.Errorf(frame.ErrUnsupported, "when several machines write to %s, a duplicate key or a missing end stops the copy: "+
-			"no row can be skipped or added for one, as --on-duplicate, --on-missing and --key-only-ends do. %s", name, remedy)
+		return route, frame.Errorf(frame.ErrUnsupported, "when several machines write to %s, a duplicate key or an edge with a missing vertex "+
+			"stops the copy, so --on-duplicate, --on-missing and --key-only-ends cannot be used. %s", name, remedy)
 	}
 	return route, nil
 }
@@ -162,7 +163,7 @@ func (r Route) Steps(target string) (steps []string) {
 		steps = append(steps, "merge the rows of each vertex "+where[r.Merges])
 	}
 	if where[r.Checks] != "" {
-		steps = append(steps, "check keys and the ends of edges "+where[r.Checks])
+		steps = append(steps, "check for duplicate keys and missing vertices "+where[r.Checks])
 	}
 	switch {
 	case r.Compares != Nobody:

@@ -40,7 +40,7 @@ func TestRoutes(t *testing.T) {
 		"a model into the store":       {facts: facts{create(partial), store, true, false}, want: Route{Checks: TheTarget, Merges: TheTarget}},
 		"into SQL":                     {facts: facts{create(settled), sql, true, true}, want: direct},
 		"a model into SQL":             {facts: facts{create(partial), sql, true, false}, want: merged},
-		"a model with no spool":        {facts: facts{create(partial), sql, false, false}, refusal: "give the transfer a Spool"},
+		"a model with no spool":        {facts: facts{create(partial), sql, false, false}, refusal: "without a temporary store"},
 		"into Neo4j":                   {facts: facts{create(people), neo4j, true, true}, want: spooled},
 		"into Neo4j with no spool":     {facts: facts{create(people), neo4j, false, true}, want: Route{Checks: TheTarget, Rehearse: true}},
 		"the store into Neo4j":         {facts: facts{planOf(frame.Replace, settled), neo4j, true, false}, want: Route{Checks: TheSource}},
@@ -57,7 +57,7 @@ func TestRoutes(t *testing.T) {
 		"workers' model into files": {facts: facts{shared(partial, ""), files, true, false}, refusal: "cannot merge a model's rows"},
 		"workers into files":        {facts: facts{shared(people, ""), files, true, false}, want: Route{Checks: TheCommit}},
 		"workers with a sound key":  {facts: facts{shared(vouched, frame.DuplicateSkip), files, true, false}, want: Route{Checks: TheSource}},
-		"workers that would skip":   {facts: facts{shared(people, frame.DuplicateSkip), files, true, false}, refusal: "no row can be skipped"},
+		"workers that would skip":   {facts: facts{shared(people, frame.DuplicateSkip), files, true, false}, refusal: "--key-only-ends cannot be used"},
 		"workers' model into Neo4j": {
 			facts: facts{shared(partial, ""), neo4j, true, false},
 			want:  Route{Checks: TheTarget, Merges: TheTarget, ByStage: true, InOrder: [2]bool{true, false}},

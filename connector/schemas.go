@@ -92,14 +92,14 @@ func (s settings) renameFrames(frames []frame.Frame) ([]frame.Frame, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Renames)) {
 		if !slices.Contains(known, name) {
-			return nil, kit.Unknown("frame to rename", name, known)
+			return nil, kit.Unknown("label, type or table to rename", name, known)
 		}
 	}
 	frames = kit.Rename(frames, names)
 	seen := map[string]bool{}
 	for _, name := range frame.Names(frames) {
 		if seen[name] {
-			return nil, frame.Errorf(frame.ErrUsage, "the renames give two frames the name %q", name)
+			return nil, frame.Errorf(frame.ErrUsage, "the renames give two labels, types or tables the name %q", name)
 		}
 		seen[name] = true
 	}

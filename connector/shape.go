@@ -50,9 +50,9 @@ func (s settings) shapeFrames(read []frame.Frame, renames map[string]map[string]
 		at := slices.Index(frame.Names(frames), table)
 		switch {
 		case at < 0:
-			err = kit.Unknown("table to shape", table, frame.Names(frames))
+			err = kit.Unknown("table for --as-vertices or --as-edges", table, frame.Names(frames))
 		case frames[at].Kind != frame.Table:
-			err = frame.Errorf(frame.ErrUsage, "%q has a shape already: it is a %s frame", table, frames[at].Kind)
+			err = frame.Errorf(frame.ErrUsage, "%q already has %s rows: --as-vertices and --as-edges are for plain tables", table, frames[at].Kind)
 		case asVertices:
 			frames[at], err = s.asVertices(frames[at], key)
 		default:
@@ -102,7 +102,8 @@ func (s settings) asEdges(frames []frame.Frame, at int, read []frame.Frame) (_ [
 	}
 	if len(ends) != 2 {
 		return nil, frame.Errorf(frame.ErrUsage,
-			"an edge has two ends, and table %q gives %d: name them, as in --as-edges '%[1]s=SOURCE(column)->TARGET(column)'", f.Name, len(ends))
+			"an edge needs two foreign keys, for its source and its target, and table %q has %d: "+
+				"name them, as in --as-edges '%[1]s=SOURCE(column)->TARGET(column)'", f.Name, len(ends))
 	}
 	for i := range ends {
 		if ends[i].Columns, err = columnsNamed(f, ends[i].Columns); err != nil {

@@ -78,7 +78,7 @@ type sharedPlan struct {
 // Of [Rejects] only the limit counts: see [SharedRejects]. A [Spool] gets no rows, only the keys of a target that checks none.
 func NewShared(folder string, source frame.Source, target frame.Sink, options ...Option) (*Shared, error) {
 	if target.Traits().Exclusive {
-		return nil, frame.Errorf(frame.ErrUnsupported, "%s is written by one process only", target.Traits().Name)
+		return nil, frame.Errorf(frame.ErrUnsupported, "only one process at a time can write to %s", target.Traits().Name)
 	}
 	options = append(slices.Clip(options), func(s *settings) { s.Plan.Shared = true })
 	_, err := newSettings(options)
@@ -176,7 +176,7 @@ func (s *Shared) part(number int) (_ frame.Part, err error) {
 	if at := number - s.pageStart; err == nil && at >= 0 && at < len(s.page) {
 		return s.page[at], nil
 	}
-	return frame.Part{}, cmp.Or(err, frame.Errorf(frame.ErrNotFound, "%s has no part %d", s.folder, number))
+	return frame.Part{}, cmp.Or(err, frame.Errorf(frame.ErrNotFound, "%s has no task %d", s.folder, number))
 }
 
 // attach joins the load that Begin has started.

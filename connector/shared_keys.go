@@ -71,7 +71,7 @@ func (keys keyColumns) encode(batches []frame.Batch) (encoded []keyBatch, err er
 // checkKeys passes the keys that the parts have written through a spool, which finds those that come twice or are missing.
 func (s *Shared) checkKeys(ctx context.Context, t *transfer, outline Outline) error {
 	if t.openSpool == nil {
-		return frame.Errorf(frame.ErrUsage, "%s checks no keys: give the transfer a Spool", s.target.Traits().Name)
+		return frame.Errorf(frame.ErrUsage, "%s cannot check keys without a temporary store: add connector.Spool(store.Spool())", s.target.Traits().Name)
 	}
 	spool, err := t.openSpool(ctx, "")
 	if err != nil {
@@ -85,7 +85,7 @@ func (s *Shared) checkKeys(ctx context.Context, t *transfer, outline Outline) er
 		}
 	}
 	check, err := newTransfer(writtenKeys{folder: s.folder}, s.target, []Option{OnReject(func(r frame.Reject) error {
-		return frame.Errorf(frame.ErrData, "frame %q, %s: %s. When several machines write to %s, such a row cannot be set aside: "+
+		return frame.Errorf(frame.ErrData, "in %q, %s: %s. When several machines write to %s, such a row cannot be set aside: "+
 			"fix it, or copy on one machine", r.Frame, r.Origin, r.Reason, t.traits.Name)
 	}, Unlimited)})
 	if err != nil {

@@ -157,7 +157,7 @@ func (s *Shared) sumParts(t *transfer, outline Outline) (frame.Tally, error) {
 		t.report.Retries += part.Headway.Retries
 	})
 	if err == nil && missing > 0 { // or a network disk does not show them yet
-		err = frame.Errorf(frame.ErrUnavailable, "%d parts are not copied", missing)
+		err = frame.Errorf(frame.ErrUnavailable, "%d of the copy's tasks have not finished", missing)
 	}
 	return counts, err
 }

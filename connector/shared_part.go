@@ -223,8 +223,8 @@ func (l *partLoad) note(batches []frame.Batch) (err error) {
 }
 
 func (l *partLoad) cutShort() error {
-	return frame.Errorf(frame.ErrConflict, "a part was cut short while it was being written. %s keeps no record of what it has of a part, "+
-		"so that one is not sent again, which could write rows twice", l.t.traits.Name)
+	return frame.Errorf(frame.ErrConflict, "a task was interrupted while it was writing. "+
+		"%s keeps no record of which rows arrived, so the task is not repeated, as that could write rows twice", l.t.traits.Name)
 }
 
 func (l *partLoad) finish(ctx context.Context) error {
@@ -252,7 +252,7 @@ func (l *partLoad) finish(ctx context.Context) error {
 func (l *partLoad) explain(err error) error {
 	switch {
 	case l.writing:
-		return final(err, "there is no telling what the target has of the part, so it is not sent again")
+		return final(err, "some of the task's rows may have been written, so they are not sent again")
 	case errors.Is(err, frame.ErrConflict) && l.placed && l.journal.superseded():
 		return frame.Errorf(frame.ErrUnavailable, "%s", err.Error()) // by a process that was taken for lost, or that takes this one for lost
 	}

@@ -126,8 +126,8 @@ func refuseChange(scan frame.Scan) error {
 	if !slices.ContainsFunc(scan.Frames, func(f frame.Frame) bool { return f.Kind == frame.Edge }) {
 		return nil
 	}
-	return frame.Errorf(frame.ErrConflict, "the source was written to during the transfer, so edges may have lost their ends or joined others: "+
-		"stop the writes, or copy on one machine, which can follow them")
+	return frame.Errorf(frame.ErrConflict, "the source was written to during the transfer, "+
+		"so edges may have lost their vertices or joined the wrong ones: stop the writes, or copy on one machine, which can follow them")
 }
 
 // byStage reads each part of a model twice, for its vertices and for its edges.

@@ -69,7 +69,7 @@ func (t *transfer) takeSpool(ctx context.Context) (spool frame.Spool, full *deli
 	case err != nil:
 		err = errors.Join(err, spool.Close(true))
 	case full != nil && len(held) != len(full.Frames):
-		err = errors.Join(cannotResume("the transfer's rows are no longer in %s, or --temp-dir is another", spool.Name()), spool.Close(false))
+		err = errors.Join(cannotResume("the transfer's rows are no longer in %s, or --temp-dir has changed", spool.Name()), spool.Close(false))
 	case full == nil && len(held) > 0: // of a transfer that this one starts afresh
 		if err = spool.Close(false); err == nil {
 			spool, err = t.openSpool(ctx, t.spoolName())

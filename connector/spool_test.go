@@ -73,7 +73,7 @@ func TestSpoolSettlesRowsBeforeTheTargetSeesAny(t *testing.T) {
 	spool := connector.Spool(store.Spool(store.TempDir(dir)))
 
 	_, err := connector.Copy(t.Context(), source, target, spool)
-	frametest.Fails(t, err, frame.ErrData, "came twice")
+	frametest.Fails(t, err, frame.ErrData, "another row has the same")
 	if len(target.begun) > 0 {
 		t.Fatal("the target was written to")
 	}

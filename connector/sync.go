@@ -29,7 +29,7 @@ func (t *transfer) checkStreams(ctx context.Context) error {
 			switch _, shared := frame.Find(other.Frames, f.Name); {
 			case !shared || !other.Live || other.ID == t.stream || !upsets(f):
 			case slices.Contains(other.Ops, frame.Delete):
-				return frame.Errorf(frame.ErrConflict, "the stream %s keeps %q equal to its source, which it could not after this load. "+
+				return frame.Errorf(frame.ErrConflict, "the stream %s keeps %q equal to its source, and this load would break that. "+
 					"To go on with that stream, add --stream %[1]s to its own command. To end it, run graphferry stream drop %[1]s", other.ID, f.Name)
 			case mode == frame.Sync && !t.plan.Force:
 				return frame.Errorf(frame.ErrConflict, "the stream %q loads %q too, and sync would delete the rows that only it has: "+
@@ -53,7 +53,7 @@ func (t *transfer) workOut(ctx context.Context, spool frame.Source, full *delive
 	s = &syncing{}
 	target, compared := t.target.(frame.ComparedSink)
 	if !compared {
-		return s, frame.Errorf(frame.ErrUnsupported, "%s cannot tell what it has, which a sync needs: use --mode replace", t.traits.Name)
+		return s, frame.Errorf(frame.ErrUnsupported, "%s cannot list its rows for a sync to compare: use --mode replace", t.traits.Name)
 	}
 	err = t.retry(ctx, func(func()) (err error) {
 		if s.present, err = target.Present(ctx, t.plan); err != nil {

@@ -67,7 +67,7 @@ func Verify(ctx context.Context, source, target frame.Source, options ...Option)
 	if err != nil {
 		return verdict, err
 	} else if s.openSpool == nil {
-		return verdict, frame.Errorf(frame.ErrUsage, "verifying needs a spool: add connector.Spool(store.Spool())")
+		return verdict, frame.Errorf(frame.ErrUsage, "verifying needs a temporary store: add connector.Spool(store.Spool())")
 	}
 	s.holder, s.Plan.Mode = target, frame.Append // so that the source is read in the types that the copy gave it
 	ctx, v := s.limited(ctx), &verification{settings: s}

@@ -75,7 +75,7 @@ func TestErrorsKeepSecrets(t *testing.T) {
 		{"", "kafka://ada:secret@host?ca=file", "kafka+s://"},
 		{"", "kafka://host?password=secret", "the options of a Kafka URL"},
 		{"", "kafka://localhost:1?registry=https://ada:secret@localhost", "SCHEMA_REGISTRY_PASSWORD"},
-		{"", "kafka://localhost:1?registry=https://ada:secret%40localhost", "login is given apart"},
+		{"", "kafka://localhost:1?registry=https://ada:secret%40localhost", "put its login in"},
 		{"", "kafka://localhost:1?registry=http://localhost&registry_ca=file", "are for TLS"},
 		{"", "neo5j://ada:secret@host", "no endpoint"},
 		{savedEndpoints, "@plane", `did you mean "plain"`},

@@ -223,7 +223,7 @@ func TestWhatDecidesTheTypeOfParquet(t *testing.T) {
 		{floats, `1961|0.5`, "int", "float: 1961.0|0.5"},
 		{floats, `9007199254740992`, "int", "float: 9007199254740992.0"},
 		{floats, `null`, "date", "date: null"},
-		{floats, `1.5`, "key int", `t.v: 1.5 is not of type int, as the keys that it must match are`},
+		{floats, `1.5`, "key int", `t.v: 1.5 is not of type int, which is the type of the keys that it must match`},
 		{arrow.ListOf(floats), `[1,null]`, "list<int>", "list<int>: [1,null]"},
 		{arrow.PrimitiveTypes.Int64, `100`, "key text", "text: 100"},
 		{arrow.PrimitiveTypes.Int64, `100`, "text", "int: 100"},

@@ -128,7 +128,7 @@ func TestOneFile(t *testing.T) {
 			"{a: float64(-Infinity)}\nt {a: float64(NaN), s: \"\\\"NaN\"}"},
 		{"t.json", `[{"a": [1.5, Infinity], "o": {"x": NaN, "y": [NaN, 1]}}]`, filesrc.Config{},
 			`{a: [1.5, float64(Infinity)], o: value.JSON({"x": "NaN", "y": ["NaN", 1]})}`},
-		{"t.jsonl", `{"a":NaN}` + "\n" + `{"a":NaNa}`, filesrc.Config{}, `line 2 Reason:it is not JSON: "NaNa" is no value`},
+		{"t.jsonl", `{"a":NaN}` + "\n" + `{"a":NaNa}`, filesrc.Config{}, `line 2 Reason:it is not JSON: "NaNa" is not a value`},
 		{"t.csv", "\"a\",\"b\"\n\"\",\"\"\n" + strings.Repeat("1,\"x\"\n", 300) + "2,\n", filesrc.Config{}, `t {b: ""}`},
 		{"t.csv.gz", zipped("n\n" + ints)[:60], filesrc.Config{}, "cut short"},
 		{"t.parquet", "PAR1", filesrc.Config{}, "is not Parquet"},

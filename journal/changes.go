@@ -10,7 +10,7 @@ import (
 )
 
 // ErrStale is the cause of an error after which only a fresh reading of all rows brings a graph up to date.
-var ErrStale = errors.New("the log does not tell of all that has changed")
+var ErrStale = errors.New("the log does not have all the changes")
 
 type staleError struct{ error }
 

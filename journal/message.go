@@ -89,13 +89,14 @@ func (m Message) Tombstone() bool { return m.Value == nil }
 func (m Message) Document() (string, error) {
 	switch {
 	case m.Tombstone():
-		return "", errors.New("it is a tombstone, and nothing is deleted for one unless the input has \"changes: keyed\"")
+		return "", errors.New("it is a tombstone: to have those delete rows, give the input \"changes: keyed\"")
 	case len(m.Value) > MaxMessageBytes:
 		return "", fmt.Errorf("it is larger than %d MiB", MaxMessageBytes>>20)
 	case m.Decoded != nil:
 		return string(m.Decoded.Value), m.Decoded.Err
 	case len(m.Value) > 0 && m.Value[0] == 0:
-		return "", errors.New("it starts with a zero byte, as those of a schema registry do: name that in the URL, as in ?registry=https://host:8081")
+		return "", errors.New("it starts with a zero byte, as messages that use a schema registry do: " +
+			"name the registry in the URL, as in ?registry=https://host:8081")
 	case !utf8.Valid(m.Value):
 		return "", errors.New("it is not UTF-8")
 	}

@@ -85,7 +85,7 @@ func (c Config) logins() ([]sasl.Mechanism, error) {
 	chosen := slices.Index(Mechanisms, strings.ToLower(c.Mechanism))
 	switch {
 	case c.Mechanism != "" && chosen < 0:
-		return nil, frame.Errorf(frame.ErrUsage, "the SASL mechanism is one of %s", strings.Join(Mechanisms, ", "))
+		return nil, frame.Errorf(frame.ErrUsage, "the SASL mechanism must be one of %s", strings.Join(Mechanisms, ", "))
 	case c.Token != "" && c.Mechanism == "" && c.TLS == nil:
 		return nil, frame.Errorf(frame.ErrUsage, "without TLS the network would see the token: use TLS, or ask for the mechanism oauthbearer")
 	case c.Token != "" && c.Mechanism == "":

@@ -202,7 +202,7 @@ func (c *consumer) fetch(parent context.Context, until time.Time) (err error) {
 	fetches.EachError(func(_ string, _ int32, failure error) {
 		switch {
 		case errors.Is(failure, kerr.OffsetOutOfRange), errors.Is(failure, kerr.UnknownTopicID):
-			err = cmp.Or(c.refresh(parent, c.at), frame.Errorf(frame.ErrUnavailable, "Kafka has changed a partition under the reader: %w", failure))
+			err = cmp.Or(c.refresh(parent, c.at), frame.Errorf(frame.ErrUnavailable, "a partition changed in Kafka while it was being read: %w", failure))
 		case ctx.Err() == nil || !errors.Is(failure, ctx.Err()):
 			err = c.cluster.explain(parent, failure)
 		}

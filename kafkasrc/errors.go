@@ -35,7 +35,7 @@ func (c *Cluster) explain(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case is[*kadm.AuthError](err), slices.Contains(denials, refusal):
-		return frame.Errorf(frame.ErrDenied, "%s refuses the login, or what it asks for: %w", at, err)
+		return frame.Errorf(frame.ErrDenied, "%s refuses the login, or denies it access: %w", at, err)
 	case is[*tls.CertificateVerificationError](err):
 		return frame.Errorf(frame.ErrDenied, "%s has a certificate that is not trusted, so name its authority with ?ca=FILE: %w", at, err)
 	case is[*kgo.ErrDataLoss](err):

@@ -53,7 +53,8 @@ const (
 func (r Registry) open() (*registry, error) {
 	u, err := url.Parse(r.URL)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil {
-		return nil, frame.Errorf(frame.ErrUsage, "the schema registry is written as https://host:8081, and its login is given apart from that")
+		return nil, frame.Errorf(frame.ErrUsage,
+			"write the schema registry as https://host:8081, and put its login in SCHEMA_REGISTRY_USERNAME and SCHEMA_REGISTRY_PASSWORD")
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.TLSClientConfig = r.TLS

@@ -37,7 +37,7 @@ func (c *Cluster) Records(ctx context.Context, request frame.Request) (frame.Fra
 		return frame.Frame{}, frame.Errorf(frame.ErrUnsupported, "\"files\" needs a folder to read from")
 	}
 	if request.Table = cmp.Or(request.Topic, request.Table); request.Changes {
-		return frame.Frame{}, frame.Errorf(frame.ErrUnsupported, "the messages of %s are changes, which only a stream makes rows of: "+
+		return frame.Frame{}, frame.Errorf(frame.ErrUnsupported, "the messages of %s are changes, which only a stream can read: "+
 			"copy into a store, Neo4j or SQL, with --dry-run to look first. The same model verifies that graph against the database", request.Table)
 	}
 	table := journal.Table(request)

@@ -156,7 +156,7 @@ func TestRules(t *testing.T) {
 			(:E {id: 2, name: "b"})
 			(:E {id: 5})
 			(:E {id: 1, name: "a"})-[:BOSS {}]->(:E {id: 1, name: "a"})`,
-		rejects: []string{`its target is no vertex of \"E\"`},
+		rejects: []string{`its target is target_id=9, but there is no \"E\" with that key`},
 	}} {
 		t.Run(tc.name, func(t *testing.T) {
 			got := load(t, newStore(t), rules(tc.vertices, tc.edges), tables{events(tc.rows)})

@@ -91,12 +91,12 @@ func (m *Model) check(wrong *mistakes) {
 func checkRule(wrong *mistakes, r *rule) {
 	lists := r.lists()
 	if len(lists) > maxLists {
-		wrong.add(r.at, "a rule fans out over at most %d lists", maxLists)
+		wrong.add(r.at, "a vertex or edge can be made from the items of at most %d lists", maxLists)
 	}
 	checkCondition(wrong, r.where, lists)
 	for _, p := range slices.Concat(r.key, r.properties) {
 		if len(p.path.Lists()) > maxLists {
-			wrong.add(p.at, "a field goes through at most %d lists", maxLists)
+			wrong.add(p.at, "a field can go through at most %d lists", maxLists)
 		}
 	}
 }
@@ -105,7 +105,7 @@ func checkCondition(wrong *mistakes, c *condition, lists []string) {
 	for _, field := range c.refs() {
 		for _, list := range field.path.Lists() {
 			if !slices.Contains(lists, list) {
-				wrong.add(field.at, "the condition reads %s, but nothing here fans out over that list", list)
+				wrong.add(field.at, "the condition reads %s, but this vertex or edge is not made for each item of that list", list)
 			}
 		}
 	}

@@ -110,7 +110,7 @@ func (n *node) set(key string, item *node) {
 
 func (c *completer) vertex(name string, n *node) {
 	if !n.isMapping() {
-		c.add(n.at, "a vertex is a mapping, such as {label: Person}")
+		c.add(n.at, "a vertex must be a mapping, such as {label: Person}")
 		return
 	}
 	owners := append([]string{name}, c.texts(n.get("label"))...)
@@ -155,7 +155,7 @@ func (c *completer) fill(n *node, owners []string) {
 	settle := func(property string, at place) {
 		field, ok := c.guess(property, owners, true)
 		if !ok {
-			c.add(at, "no field suggests itself for %q: there are %s", property, kit.Some(c.fields))
+			c.add(at, "cannot guess the field for %q: name one of %s", property, kit.Some(c.fields))
 		}
 		if filled.set(property, textNode(field)); field != property {
 			guessed = append(guessed, property)

@@ -75,7 +75,7 @@ func (p *modelParser) condition(n *node) *condition {
 		return nil
 	}
 	if len(text) > maxConditionBytes {
-		p.add(n.at, "a condition has at most %d bytes", maxConditionBytes)
+		p.add(n.at, "a condition can have at most %d bytes", maxConditionBytes)
 		return nil
 	}
 	c, err := conditionParser().ParseString("", text)
@@ -84,7 +84,7 @@ func (p *modelParser) condition(n *node) *condition {
 		if rest := text[min(syntax.Position().Offset, len(text)):]; rest != "" {
 			problem = "it goes wrong at " + value.Brief(rest)
 		}
-		p.add(n.at, "this is no condition: %s. Write one such as: kind = 'email' AND size > 100", problem)
+		p.add(n.at, "this is not a valid condition: %s. Write one such as: kind = 'email' AND size > 100", problem)
 	}
 	if err != nil {
 		return nil

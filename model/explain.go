@@ -108,7 +108,7 @@ func (p *pass) explain(row int, seen map[string]bool) Event {
 		own.Result = "the row is rejected: " + p.failure.Error()
 		steps = []Step{own}
 	case !taken:
-		own.Result = "the row is left out, as it fails " + p.in.where.text
+		own.Result = "the row is left out, as it does not meet " + p.in.where.text
 		steps = []Step{own}
 	default:
 		for i, identity := range identities {
@@ -156,7 +156,7 @@ func (p *pass) step(r *boundRule, it item, result outcome, to *route) (s Step, i
 	}
 	switch result {
 	case filtered:
-		s.Result = "gives nothing, as it fails " + strings.Join(conditions, " and ")
+		s.Result = "gives nothing, as it does not meet " + strings.Join(conditions, " and ")
 	case nullKey:
 		s.Result = "is skipped, as a key is null"
 	default:

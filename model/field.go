@@ -164,7 +164,7 @@ func advise(err error) error {
 	case errors.Is(err, scalar.ErrNoOffset):
 		return fmt.Errorf("%w; give the field a \"zone\", or the type localdatetime", err)
 	case errors.Is(err, scalar.ErrNoKey):
-		return fmt.Errorf("%w; to have keys of text, give the key \"type: text\", and load all the rows into a new target", err)
+		return fmt.Errorf("%w; to make the keys text, give the key \"type: text\", and load all the rows into a new target", err)
 	}
 	return err
 }

@@ -125,7 +125,7 @@ func (b *binder) makeFrame(at int, name string) frame.Frame {
 // checkAgreement refuses rules that would merge the rows of one frame in different ways.
 func (b *binder) checkAgreement(f *frame.Frame, first, r *rule) {
 	if r.merge != first.merge || !slices.Equal(names(r.key), names(first.key)) {
-		b.add(r.at, "these edges need the same \"merge\" and \"key\" as those of line %d, which have their type and ends", first.at.line)
+		b.add(r.at, "these edges need the same \"merge\" and \"key\" as those of line %d, which have the same type, source and target", first.at.line)
 	}
 	if f.LatestBy = cmp.Or(f.LatestBy, r.latestBy); r.latestBy != "" && r.latestBy != f.LatestBy {
 		b.add(r.at, "\"latest_by\" is the property %q here, and %q in another rule for %s", r.latestBy, f.LatestBy, f.Name)

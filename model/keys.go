@@ -116,8 +116,8 @@ func (b *binder) keyUse(in *boundInput, r *ref, settled conversion, lists []stri
 	if own := b.describe(in, r); b.shape.Open && own.nested {
 		if _, seen := in.table.Nested[r.path.String()]; !seen && !r.optional {
 			u := b.use(in, r, lists)
-			in.fields[u.field].failure = fmt.Errorf("%s: no message has had this field, which is a key (if they may lack it, give the field \"optional: "+
-				"true\")", r.text)
+			in.fields[u.field].failure = fmt.Errorf("%s: no message has had this field, which is a key "+
+				"(if messages may lack it, give the field \"optional: true\")", r.text)
 			return u
 		} else if len(own.types) == 0 {
 			return b.use(in, r, lists)

@@ -16,7 +16,7 @@ func (m *Model) Open(table func(frame.Request) frame.Frame, known ...Shape) (*Ma
 	shape, wrong := Shape{Open: true, Keys: m.expected.keys}, mistakes{file: m.name}
 	for _, in := range m.inputs {
 		if in.sql != "" || in.files != "" {
-			wrong.add(in.at, "a topic has no \"sql\" or \"files\"")
+			wrong.add(in.at, "an input that reads a topic cannot have \"sql\" or \"files\"")
 		}
 		own, facts := table(frame.Request{Table: in.table, Columns: in.columns(nil)}), map[string]Facts{}
 		own.Nested, own.Declared = map[string][]frame.Type{}, map[string]frame.Type{}

@@ -45,7 +45,7 @@ func locate(table frame.Frame, r *ref) (origin, error) {
 	case lists < len(within):
 		return o, fmt.Errorf("%s is of type %s, so it has no fields within it", column.Name, t)
 	case lists > 0 && r.split == "" && (!single || t.Depth < lists):
-		return o, fmt.Errorf("%s is of type %s, which [] cannot fan out over", column.Name, t)
+		return o, fmt.Errorf("%s is of type %s, but [] needs a list", column.Name, t)
 	}
 	return o, nil
 }

@@ -85,7 +85,7 @@ func (p *modelParser) model(m *Model, root *node) {
 		}
 		label, edgeType, properties := p.text(n.get("label")), p.text(n.get("type")), p.texts(n.get("properties"))
 		if (label == "") == (edgeType == "") || len(properties) == 0 {
-			p.add(n.at, "an index has \"properties\", and either \"label\" or \"type\"")
+			p.add(n.at, "an index needs \"properties\", and either \"label\" or \"type\"")
 		}
 		m.indexes = append(m.indexes, index{n.at, label + edgeType, properties})
 	}
@@ -99,7 +99,7 @@ func (p *modelParser) input(n *node) *input {
 		in.at = table.at
 	}
 	if in.sql != "" && in.files != "" {
-		p.add(n.get("files").at, "an input has \"sql\" or \"files\", not both")
+		p.add(n.get("files").at, "an input can have \"sql\" or \"files\", not both")
 	}
 	vertices := n.get("vertices")
 	if vertices == nil || len(vertices.keys) == 0 {
@@ -130,12 +130,12 @@ func (p *modelParser) vertex(r *rule, n *node) {
 		p.add(r.at, "a vertex needs \"key\": \"graphferry model draft ENDPOINT --model %s\" can guess it", p.file)
 	}
 	if r.reference && (len(r.properties) > 0 || len(r.labels) > 1) {
-		p.add(n.get("missing").at, "\"missing: reject\" is for a vertex that other rows describe, so it has just one label and a key")
+		p.add(n.get("missing").at, "\"missing: reject\" is for a vertex that other rows describe, so it can have only one label and a key")
 	}
 }
 
 func (p *modelParser) rejectsMissing(n *node) bool {
-	return p.word(n.get("missing"), "policy for missing ends", "create", "reject") == "reject"
+	return p.word(n.get("missing"), "choice for \"missing\"", "create", "reject") == "reject"
 }
 
 func (p *modelParser) edge(n *node, vertices []*rule) *rule {
@@ -178,7 +178,7 @@ func (p *modelParser) typeFromField(r *rule, n *node) {
 	r.edgeType = p.text(n.get("default"))
 	if values := n.get("values"); values != nil {
 		if len(values.keys) == 0 {
-			p.add(values.at, "\"values\" maps values of the field to edge types")
+			p.add(values.at, "\"values\" must be a mapping from the field's values to edge types")
 		}
 		for i, key := range values.keys {
 			r.types = append(r.types, typeCase{key.text, p.text(values.items[i])})
@@ -195,7 +195,7 @@ func (p *modelParser) common(r *rule, n *node) {
 	seen := map[string]bool{}
 	for _, property := range slices.Concat(r.key, r.properties) {
 		if seen[property.name] {
-			p.add(property.at, "the property %q comes twice", property.name)
+			p.add(property.at, "the property %q is listed twice", property.name)
 		}
 		seen[property.name] = true
 	}
@@ -209,7 +209,7 @@ func (p *modelParser) latestBy(r *rule, n *node) string {
 			continue
 		}
 		if field.conversion != (conversion{}) && !reflect.DeepEqual(field.conversion, known.conversion) {
-			p.add(field.at, "rows are ordered by the property %q as it is read: give that this type and format", known.name)
+			p.add(field.at, "\"latest_by\" uses the property %q as it is listed: put the type and format there", known.name)
 		}
 		return known.name
 	}

@@ -147,7 +147,7 @@ func (p *pass) visit(r *boundRule, it item) (*route, outcome) {
 			complete = false
 		} else if nanos := v.variants[0].Nanos; nanos >= 0 {
 			if _, i := v.find(nanos, u.lists, it); i >= 0 {
-				p.failure = fmt.Errorf("%s: a time in a key has no digits below a microsecond", p.in.fields[u.field].name)
+				p.failure = fmt.Errorf("%s: a time in a key cannot have digits below a microsecond", p.in.fields[u.field].name)
 			}
 		}
 	}

@@ -77,7 +77,7 @@ func (p *probe) types(whole bool) []frame.Type {
 }
 
 func (p *probe) tooManyValues() error {
-	return fmt.Errorf("%s has over %d values, too many for edge types: list those that are under \"values\"", p.name, MaxEdgeTypes)
+	return fmt.Errorf("%s has over %d values, too many for edge types: list the ones that you want under \"values\"", p.name, MaxEdgeTypes)
 }
 
 func (p *probe) absence(table frame.Frame) error {

@@ -53,7 +53,7 @@ func (p *modelParser) ref(n *node) *ref {
 	case !p.mapping(n, "a property", fieldSettings...):
 		return r
 	case (field == nil) == (constant == nil):
-		p.add(n.at, "a property has either \"field\" or, for a constant, \"value\"")
+		p.add(n.at, "a property needs either \"field\" or, for a constant, \"value\"")
 		return r
 	case field != nil:
 		r = p.field(field)
@@ -96,7 +96,7 @@ func (p *modelParser) constant(n *node, r *ref) any {
 		element.as.Depth = 0
 		for i, item := range n.items {
 			if item.isList() {
-				p.add(item.at, "a constant list holds no lists")
+				p.add(item.at, "a constant list cannot hold lists")
 				return nil
 			}
 			list[i] = p.constant(item, &element)
@@ -106,7 +106,7 @@ func (p *modelParser) constant(n *node, r *ref) any {
 		return list
 	}
 	if n.isMapping() || n.isNull() {
-		p.add(n.at, "a constant is a single value, or a list of them")
+		p.add(n.at, "a constant must be a single value, or a list of them")
 		return nil
 	}
 	if _, isNumber := scalar.Plain(n.text, false); r.as.Base == "" && (isNumber || n.kind == ast.BoolType) {

@@ -102,7 +102,8 @@ func (s *Source) bind(ctx context.Context, sel frame.Selection) (_ *binding, err
 	}
 	if text, _ := json.Marshal(rest); string(text) != "{}" { // a selection always encodes
 		return nil, frame.Errorf(frame.ErrUsage,
-			"a model selects by itself: give its inputs \"sql\" or \"where\". Only --tables, for some of its inputs, and --sample go with it")
+			"a model decides what is read, so only --tables, which picks its inputs, and --sample can be used with it: "+
+				"to select rows, give its inputs \"sql\" or \"where\"")
 	}
 	if err := m.checkParams(sel.Query.Params); err != nil {
 		return nil, err

@@ -63,7 +63,7 @@ func (p *modelParser) feed(n *node, in *input, pattern string) {
 	if types == nil {
 		return
 	} else if in.changes != Debezium || !types.isMapping() {
-		p.add(types.at, "\"types\" goes with \"changes: debezium\", and maps columns to their types")
+		p.add(types.at, "\"types\" needs \"changes: debezium\", and must be a mapping from columns to their types")
 	}
 	for i, key := range types.keys {
 		c, text := Column{Name: p.text(key), Stated: true}, p.text(types.items[i])

@@ -66,7 +66,7 @@ type yamlReader struct {
 // document returns nil for a file that is not one YAML document.
 func (y *yamlReader) document(raw []byte) *node {
 	if len(raw) > MaxFileBytes {
-		y.add(place{1, 1}, "a model file has at most %d MiB", MaxFileBytes>>20)
+		y.add(place{1, 1}, "a model file can have at most %d MiB", MaxFileBytes>>20)
 		return nil
 	}
 	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw) // it replaces what it cannot decode
@@ -89,7 +89,7 @@ func (y *yamlReader) document(raw []byte) *node {
 	case err != nil:
 		y.add(place{1, 1}, "%s", err)
 	case len(file.Docs) > 1:
-		y.add(placeOf(file.Docs[1].Start), "a model file has one YAML document")
+		y.add(placeOf(file.Docs[1].Start), "a model file must have just one YAML document")
 	case len(file.Docs) == 0 || file.Docs[0].Body == nil:
 		y.add(place{1, 1}, "the file is empty: a model starts with \"inputs:\"")
 	default:
@@ -152,7 +152,7 @@ func (y *yamlReader) node(from ast.Node, depth int) *node {
 		}
 		y.add(n.at, "no anchor of this name comes before it: text that starts with * needs quotes")
 	case *ast.TagNode:
-		y.add(n.at, "a model has no use for tags")
+		y.add(n.at, "a model cannot have YAML tags: text that starts with ! needs quotes")
 	case *ast.SequenceNode:
 		for _, item := range from.Values {
 			n.items = append(n.items, y.node(item, depth+1))
@@ -202,7 +202,7 @@ func (y *yamlReader) entries(n *node, from ast.MapNode, depth int) {
 // mapping checks that a node is a mapping with no other keys than the known ones.
 func (y *yamlReader) mapping(n *node, what string, known ...string) bool {
 	if !n.isMapping() {
-		y.add(n.at, "%s is a mapping, with the settings %s", what, kit.Some(known))
+		y.add(n.at, "%s must be a mapping, with the settings %s", what, kit.Some(known))
 		return false
 	}
 	valid := true

@@ -88,7 +88,7 @@ func (t *tail) Restart(_ context.Context, q sqldb.Query, _ []*sqldb.Watched, beg
 
 func (t *tail) Open(_ context.Context, q sqldb.Query, tables []*sqldb.Watched, position string) (err error) {
 	if t.settled, err = mysql.ParseGTIDSet(t.dialect.Name, position); err != nil {
-		return journal.Stale("the graph's position is in the log of another kind of server")
+		return journal.Stale("the stream's position is in the log of another kind of server")
 	}
 	if all, err := t.logged(q); err != nil {
 		return err
@@ -132,7 +132,7 @@ func (t *tail) failure(err error) error {
 	case err == nil:
 		return nil
 	case ok && said.Code == errNoLog:
-		return journal.Stale("the server no longer has the log from where the graph stands: %s", said.Message)
+		return journal.Stale("the server no longer has the log from where the stream stopped: %s", said.Message)
 	case ok && (said.Code == errNoRight || said.Code == errNoLogin):
 		return sqldb.NeedsSteps(t.dialect, []string{t.grant()})
 	}

@@ -83,7 +83,7 @@ func (c Config) settings(u sqldb.URL) (*mysql.Config, error) {
 	}
 	if s.AllowCleartextPasswords, _ = strconv.ParseBool(options["enable-cleartext-plugin"]); s.AllowCleartextPasswords {
 		if s.Net != "unix" && (s.TLS == nil || s.AllowFallbackToPlaintext) {
-			return nil, frame.Errorf(frame.ErrUsage, "enable-cleartext-plugin sends the password as it is: add ssl-mode=VERIFY_IDENTITY")
+			return nil, frame.Errorf(frame.ErrUsage, "enable-cleartext-plugin sends the password in clear text: add ssl-mode=VERIFY_IDENTITY")
 		}
 	}
 	return s, s.Apply(mysql.Charset("utf8mb4", ""))
@@ -98,7 +98,7 @@ func secure(s *mysql.Config, host string, options map[string]string) (err error)
 		mode = "DISABLED"
 	}
 	if mode = strings.ToUpper(cmp.Or(options["ssl-mode"], mode)); !slices.Contains(sslModes, mode) {
-		return frame.Errorf(frame.ErrUsage, "ssl-mode is one of %s", strings.Join(sslModes, ", "))
+		return frame.Errorf(frame.ErrUsage, "ssl-mode must be one of %s", strings.Join(sslModes, ", "))
 	} else if mode == "DISABLED" {
 		return nil
 	}

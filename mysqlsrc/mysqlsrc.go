@@ -76,7 +76,7 @@ func (v server) Connect(ctx context.Context, d *dialect.Dialect) (sqldb.Conn, er
 	case errors.Is(err, mysql.ErrNoTLS):
 		err = frame.Errorf(frame.ErrDenied, "the server does not offer TLS, which ssl-mode asks for")
 	case errors.Is(err, mysql.ErrCleartextPassword):
-		err = frame.Errorf(frame.ErrDenied, "the server wants this user's password as it is: add enable-cleartext-plugin=true")
+		err = frame.Errorf(frame.ErrDenied, "the server needs this user's password in clear text: add enable-cleartext-plugin=true")
 	case errors.Is(err, mysql.ErrUnknownPlugin), errors.Is(err, mysql.ErrOldPassword):
 		err = frame.Errorf(frame.ErrDenied, "this user logs in by a method that graphferry lacks: use another, or odbc:")
 	default:

@@ -74,7 +74,7 @@ func Open(ctx context.Context, c Config) (_ *DB, err error) {
 	if db.entry == nil {
 		uri, err := url.Parse(c.URI)
 		if err != nil || !slices.Contains(Schemes, uri.Scheme) || uri.User != nil || uri.Host == "" {
-			return nil, frame.Errorf(frame.ErrUsage, "a Neo4j URI is a scheme (%s) and a host, with no login in it", strings.Join(Schemes, ", "))
+			return nil, frame.Errorf(frame.ErrUsage, "a Neo4j URI must have a scheme (%s) and a host, and no login", strings.Join(Schemes, ", "))
 		}
 		if db.entry, err = db.driver(c.URI); err != nil {
 			return nil, err

@@ -45,7 +45,7 @@ func TestConnecting(t *testing.T) {
 		text   string
 	}{
 		{Config{URI: "neo4j" + at, Password: "wrong"}, frame.ErrDenied, `refused the login of "neo4j"`},
-		{Config{URI: "bolt" + at}, frame.ErrNoPassword, "wants a login"},
+		{Config{URI: "bolt" + at}, frame.ErrNoPassword, "needs a login"},
 		{
 			Config{URI: "bolt" + at, Token: "community servers take none"},
 			frame.ErrDenied, "refused the token: Unsupported authentication token, scheme 'bearer'",
@@ -54,7 +54,7 @@ func TestConnecting(t *testing.T) {
 		{Config{URI: "neo4j" + at, Password: password, Database: "movies"}, frame.ErrNotFound, `has no database "movies"`},
 		{Config{URI: "bolt" + at, Password: password, Database: "movies"}, frame.ErrNotFound, `has no database "movies"`},
 		{Config{URI: "neo4j://" + nowhere}, frame.ErrUnavailable, "connection refused"},
-		{Config{URI: "neo4j://user:secret@localhost"}, frame.ErrUsage, "with no login in it"},
+		{Config{URI: "neo4j://user:secret@localhost"}, frame.ErrUsage, "a host, and no login"},
 	} {
 		_, err := Open(t.Context(), tc.config)
 		frametest.Fails(t, err, tc.kind, tc.text)

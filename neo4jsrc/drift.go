@@ -162,7 +162,7 @@ func (db *DB) unfinishedNotes(ctx context.Context) (notes []string, err error) {
 		case s.Live, s.phase == ended, s.phase == purging:
 			return nil
 		case s.Committed:
-			state = "it is between the old graph and the new one, so only a part of them is there"
+			state = "it is between the old graph and the new one, so only some of the rows are there"
 		case s.Mode == frame.Replace && !s.former:
 			state = "the graph is still the old one"
 		}

@@ -2,7 +2,6 @@ package neo4jsrc
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/frame/kit"
@@ -70,6 +69,11 @@ func (w *writer) ambiguous(row int, what string) error {
 	return frame.Errorf(frame.ErrData, "several %s in Neo4j match %s of %q: choose a unique key with --key", what, named, w.t.Name)
 }
 
+const (
+	keyIsKnown    = "Neo4j already has a row with this key"
+	keyIsRepeated = "another row has the same key"
+)
+
 // settleDuplicates rejects the duplicates that the plan does not excuse, and returns those that it skips.
 func (w *writer) settleDuplicates(duplicates []duplicate, reason string) (skipped []duplicate) {
 	for _, d := range duplicates {
@@ -78,8 +82,8 @@ func (w *writer) settleDuplicates(duplicates []duplicate, reason string) (skippe
 			return !isStamps(field) && !value.Same(w.value(d.row, place), d.first[field.Name])
 		}
 		reason := reason
-		if d.helped() || !w.plan.Mode.Keeps() {
-			reason = strings.Replace(reason, "is in Neo4j already", "came twice", 1)
+		if reason == keyIsKnown && (d.helped() || !w.plan.Mode.Keeps()) {
+			reason = keyIsRepeated
 		}
 		switch policy := w.plan.OnDuplicate; {
 		case policy == frame.DuplicateSkip, policy == frame.DuplicateSkipSame && !slices.ContainsFunc(w.t.Stored, differs):
@@ -87,7 +91,7 @@ func (w *writer) settleDuplicates(duplicates []duplicate, reason string) (skippe
 		case policy == frame.DuplicateSkipSame:
 			w.setAside(d.row, reason+", with other values")
 		default:
-			w.setAside(d.row, reason+": see --on-duplicate")
+			w.setAside(d.row, reason+kit.DuplicateAdvice)
 		}
 	}
 	w.count(frame.Counts{Skipped: int64(len(skipped))})
@@ -98,7 +102,7 @@ func (w *writer) settleDuplicates(duplicates []duplicate, reason string) (skippe
 func (w *writer) unhelped(known []duplicate) []int {
 	return rowsOf(slices.DeleteFunc(known, func(d duplicate) bool {
 		if w.t.helped && d.helped() {
-			w.setAside(d.row, "its key came twice")
+			w.setAside(d.row, keyIsRepeated)
 		}
 		return w.t.helped && d.helped()
 	}))

@@ -52,7 +52,7 @@ func (db *DB) explainRefusal(e *neo4j.Neo4jError) error {
 	case e.IsAuthenticationFailed() && c.Token != "":
 		return frame.Errorf(frame.ErrDenied, "Neo4j at %s refused the token: %s", db.uri.Host, e.Msg)
 	case e.IsAuthenticationFailed() && c.Password == "" && c.Driver == nil:
-		return frame.Errorf(frame.ErrDenied, "Neo4j at %s wants a login: %w", db.uri.Host, frame.ErrNoPassword)
+		return frame.Errorf(frame.ErrDenied, "Neo4j at %s needs a login: %w", db.uri.Host, frame.ErrNoPassword)
 	case e.IsAuthenticationFailed():
 		return frame.Errorf(frame.ErrDenied, "Neo4j at %s refused the login of %q: the user or the password is wrong",
 			db.uri.Host, cmp.Or(c.User, "neo4j"))
@@ -90,7 +90,7 @@ func (db *DB) explainWrite(ctx context.Context, err error) error {
 		return frame.Errorf(frame.ErrData, "the key is not unique among the nodes in Neo4j, so choose another with --key: %s", refusal.Msg)
 	case strings.Contains(refusal.Msg, "too large to index"): // which has no code of its own
 		details, _, _ := strings.Cut(refusal.Msg, ", value: ")
-		return frame.Errorf(frame.ErrData, "Neo4j indexes no key or other value of over about 8 kB: %s", details)
+		return frame.Errorf(frame.ErrData, "Neo4j cannot index a key or other value of over about 8 kB: %s", details)
 	case strings.Contains(title, "Memory"):
 		return frame.Errorf(frame.ErrTooLarge, "%w", db.explain(ctx, err))
 	case title == "AccessMode", title == "ForbiddenOnReadOnlyDatabase" && !strings.HasPrefix(db.uri.Scheme, "neo4j"):

@@ -47,7 +47,8 @@ func feedLayout(plan frame.Plan, present []index) (layout, error) {
 	switch {
 	case err != nil:
 	case l.helped:
-		err = frame.Errorf(frame.ErrUsage, "a stream's edges find their ends by a key, so each end needs a label and a key of its own")
+		err = frame.Errorf(frame.ErrUsage,
+			"a stream's edges find their source and target nodes by key, so each of those needs a label and a key of its own")
 	case len(l.unguarded) > 0:
 		err = frame.Errorf(frame.ErrConflict, "a stream needs a uniqueness constraint where Neo4j has %s: "+
 			"run DROP INDEX %s, and the constraint will take its place", l.unguarded[0].Index, name(l.unguarded[0].name))

@@ -6,8 +6,8 @@ import (
 
 func checkShared(plan frame.Plan) error {
 	if plan.Shared && plan.Merging() && plan.Mode == frame.Append && plan.OnDuplicate.Skips() {
-		return frame.Errorf(frame.ErrUnsupported, "several machines cannot make this load: a model's rows could not tell the nodes that Neo4j had, "+
-			"which are to be skipped, from those that they made. Leave --on-duplicate out, or copy on one machine")
+		return frame.Errorf(frame.ErrUnsupported, "this load cannot run on several machines: they could not tell the nodes that Neo4j already had, "+
+			"which are to be skipped, from those that the load has made. Leave --on-duplicate out, or copy on one machine")
 	}
 	return nil
 }

@@ -165,7 +165,7 @@ func (l *load) Commit(ctx context.Context) (frame.Outcome, error) {
 	l.committed = true
 	notes := slices.Concat(l.plan.Notes, l.notes)
 	for _, found := range l.unguarded {
-		notes = append(notes, fmt.Sprintf("%s keeps Neo4j from having a uniqueness constraint there", found.Index))
+		notes = append(notes, fmt.Sprintf("no uniqueness constraint was created, as %s is in its way", found.Index))
 	}
 	return frame.Outcome{Counts: s.Counts, Notes: notes}, nil
 }
@@ -236,7 +236,7 @@ func (l *load) Abort(ctx context.Context) error {
 	case l.hidden:
 		return nil
 	case err != nil:
-		return fmt.Errorf("what was written so far stays in Neo4j, with helper labels that the next such copy removes: %w", err)
+		return fmt.Errorf("what was written so far stays in Neo4j, with temporary labels that the next such copy removes: %w", err)
 	}
 	return errors.New("what was written so far stays in Neo4j")
 }

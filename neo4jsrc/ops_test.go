@@ -56,7 +56,7 @@ func TestAPatchByTheDatabasesOwnIDs(t *testing.T) {
 			frametest.Fails(t, err, frame.ErrUsage, refusal)
 		}
 		_, err := apply(t.Context(), db, own, frame.Patch, scores)
-		frametest.Fails(t, err, frame.ErrConflict, "may have given some to other nodes")
+		frametest.Fails(t, err, frame.ErrConflict, "may now belong to other nodes")
 
 		release, err := db.Hold(t.Context())
 		must(t, err)
@@ -77,7 +77,7 @@ func TestAPatchByTheDatabasesOwnIDs(t *testing.T) {
 
 		endTransactions(t, server)
 		_, err = apply(t.Context(), db, own, frame.Patch, frametest.Nodes("Person", props{frame.IDColumn: rows[0][frame.IDColumn], "score": 9}))
-		frametest.Fails(t, err, frame.ErrConflict, "may have given some to other nodes")
+		frametest.Fails(t, err, frame.ErrConflict, "may now belong to other nodes")
 		answers(t, server, "MATCH (n {name: 'Ada'}) RETURN n.score", "[[0]]")
 		noTrace(t, server)
 	})

@@ -34,7 +34,7 @@ func keyOfEnd(e frame.End, present []index) (key []string, err error) {
 		case slices.Equal(slices.Sorted(slices.Values(i.Properties)), slices.Sorted(slices.Values(e.Columns))):
 			return e.Columns, nil
 		case key != nil && !slices.Equal(key, i.Properties):
-			err = frame.Errorf(frame.ErrUsage, "%s is unique by both %q and %q: give %q the name of one with --rename-column",
+			err = frame.Errorf(frame.ErrUsage, "%s has uniqueness constraints on both %q and %q: to choose one, give %q its name with --rename-column",
 				e.Frame, key, i.Properties, e.Columns)
 		default:
 			key = i.Properties

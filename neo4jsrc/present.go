@@ -199,8 +199,8 @@ func (p *presence) checkLabels(t *target, row frame.PresentRow) error {
 		other := p.targets[i]
 		has := slices.ContainsFunc(other.Labels, func(label string) bool { return slices.Contains(row.Labels, label) })
 		if has && other != t && !covers(t, other) && !covers(other, t) && !t.Mentioned {
-			return frame.Errorf(frame.ErrConflict, "Neo4j has a node that is :%s, and the source has %q and %q apart: "+
-				"take one of those labels from it, or use --mode replace", strings.Join(row.Labels, ":"), t.Name, other.Name)
+			return frame.Errorf(frame.ErrConflict, "Neo4j has a node with the labels :%s, but in the source no node is both %q and %q: "+
+				"remove one of those labels from it, or use --mode replace", strings.Join(row.Labels, ":"), t.Name, other.Name)
 		}
 	}
 	return nil

@@ -153,7 +153,7 @@ func (db *DB) Fetch(ctx context.Context, scan frame.Scan, frameName string, ids 
 			if hidden {
 				continue
 			} else if !slices.Contains(r.rows.homes.of(labels), wanted) {
-				return outgrown("a relationship now joins node %d, which is not of %s", row[0], frameName)
+				return outgrown("a relationship now joins node %d, which is not among the nodes of %s", row[0], frameName)
 			}
 			present[row[0].(int64)] = true
 			if err := r.rows.put(ctx, wanted, row, labels); err != nil {

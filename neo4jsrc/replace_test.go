@@ -167,7 +167,7 @@ func TestARefusedReplaceLeavesTheOldGraph(t *testing.T) {
 	}
 	before := linesOf(t, db)
 	for text, graph := range map[string]frametest.Graph{
-		"no list with a null":                          graphOf(props{"l": []any{int64(1), nil}}, 1),
+		"cannot store a list with a null":              graphOf(props{"l": []any{int64(1), nil}}, 1),
 		"where Neo4j allows 8167":                      graphOf(props{"mail": strings.Repeat("x", 9000)}, 1),
 		"refuses two rows that have `mail` = 'a'":      graphOf(props{"mail": "a"}, 1),
 		"has the same mail as one that stays":          graphOf(props{"mail": "z"}, 1),

@@ -27,9 +27,9 @@ func TestBadRowsAreFoundBeforeTheFirstWrite(t *testing.T) {
 		for _, source := range []frame.Source{storeOf(t, graph), graph.Source("unsettled")} {
 			options := []connector.Option{connector.Mode(mode), connector.BatchSize(2), connector.Parallel(1), spool}
 			_, err := connector.DryRun(t.Context(), source, db, append(options, connector.Exact())...)
-			frametest.Fails(t, err, frame.ErrData, "id=9: l: Neo4j stores no list with a null")
+			frametest.Fails(t, err, frame.ErrData, "id=9: l: Neo4j cannot store a list with a null")
 			_, err = connector.Copy(t.Context(), source, db, options...)
-			frametest.Fails(t, err, frame.ErrData, "id=9: l: Neo4j stores no list with a null")
+			frametest.Fails(t, err, frame.ErrData, "id=9: l: Neo4j cannot store a list with a null")
 			answers(t, server, "MATCH (n) RETURN properties(n)", "[[map[id:0]]]")
 		}
 	}

@@ -24,7 +24,8 @@ func (s *surveyor) frames() ([]frame.Frame, error) {
 	}
 	for _, label := range slices.Sorted(maps.Keys(s.sel.Where)) {
 		if s.sel.FramePerLabel && s.labels[label] > 0 && !slices.ContainsFunc(frames, func(f frame.Frame) bool { return f.AnswersTo(label) }) {
-			return nil, frame.Errorf(frame.ErrUsage, "with --frame-per-label, a condition needs a label that gets a frame, and %s gets none", label)
+			return nil, frame.Errorf(frame.ErrUsage,
+				"with --frame-per-label, a condition must be on a label that is copied as a table of its own, and %s is not", label)
 		}
 	}
 	// Edge frames are named after their ends, so those names must be final.
@@ -70,7 +71,7 @@ func setDistinctNames(frames []frame.Frame, from int) {
 	}
 	for j, name := range (kit.Naming{}).Distinct(wanted, frame.Names(frames[:from])...) {
 		if f := &frames[order[j]]; name != f.Name {
-			*f = f.Note("frame %q is named %q, as another frame has that name", f.Name, name)
+			*f = f.Note("%q is renamed to %q, as another label or type has that name", f.Name, name)
 			f.Name = name
 		}
 	}
@@ -137,7 +138,7 @@ func (s *surveyor) vertexFrame(fam family) frame.Frame {
 		f.Name, f.Rows = frame.Unlabeled, max(0, s.nodes-sum(s.rarestFirst(slices.Collect(maps.Keys(s.labels))), s.labels))
 	}
 	if len(f.Labels) > 1 {
-		f = f.Note("%s share the frame %q, as some nodes are %s", kit.Some(f.Labels), f.Name, kit.Some(s.causes(fam)))
+		f = f.Note("%s are kept together as %q, as some nodes are %s", kit.Some(f.Labels), f.Name, kit.Some(s.causes(fam)))
 	}
 	return s.withProperties(f, fam.groups)
 }

@@ -100,7 +100,7 @@ func TestNoConditionOrExclusionIsDropped(t *testing.T) {
 	got := mustCopy(t, db, connector.MarkerLabels("Entity"), connector.Vertices("unlabeled"), connector.Exclude("unlabeled.ssn"))
 	frametest.EqualLines(t, got.Lines(), []string{`(:Entity {name: "a"})`})
 	_, _, err := copyOf(t.Context(), db, connector.FramePerLabel(), connector.Vertices("Person"), connector.Where("Employee", "n.public"))
-	frametest.Fails(t, err, frame.ErrUsage, "Employee gets none")
+	frametest.Fails(t, err, frame.ErrUsage, "a table of its own, and Employee is not")
 }
 
 func TestColumnsAndPairs(t *testing.T) {

@@ -78,7 +78,7 @@ func (db *DB) Fit(ctx context.Context, plan frame.Plan) (frame.Plan, error) {
 func checkNames(plan frame.Plan) error {
 	for _, f := range plan.Frames {
 		if at := slices.IndexFunc(f.Tags(), hides); at >= 0 {
-			return frame.Errorf(frame.ErrUnsupported, "%s is among the names that graphferry keeps for its own in Neo4j: give it another",
+			return frame.Errorf(frame.ErrUnsupported, "the name %s is reserved for graphferry's own use in Neo4j: choose another",
 				f.Tags()[at])
 		}
 	}
@@ -104,7 +104,7 @@ func (db *DB) adoptKeys(ctx context.Context, plan frame.Plan) error {
 			}
 		}
 		if own := f.KnownBy(); plan.Mode != frame.Update && len(f.Match) > 0 && !slices.Equal(own, f.Match) {
-			return frame.Errorf(frame.ErrUnsupported, "%q has the key %q, and only update can match it on %q: use --key %s=%s",
+			return frame.Errorf(frame.ErrUnsupported, "%q has the key %q, and only --mode update can match it on %q: use --key %s=%s",
 				f.Name, own, f.Match, f.Name, strings.Join(own, ","))
 		}
 		if f.Kind != frame.Edge && (plan.Mode.Merges() || f.Mentioned || len(plan.Ops) > 0) && len(f.Common) == 0 {

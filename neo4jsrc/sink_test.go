@@ -343,7 +343,7 @@ func TestEdgesJoinNodesThatAreThere(t *testing.T) {
 	const all = "MATCH (a)-[r]->(b) RETURN a.email, type(r), b.email ORDER BY a.email, b.email"
 	dangling := storeOf(t, frametest.Graph{frametest.Table("WROTE", props{"from": "a", "to": "c"})})
 	_, err = connector.Copy(t.Context(), dangling, db, connector.AsEdges("WROTE", ends...), replacing)
-	frametest.Fails(t, err, frame.ErrData, `its target is no vertex of "Person"`)
+	frametest.Fails(t, err, frame.ErrData, `its target is to="c", but there is no "Person" with that key`)
 	answers(t, server, all, "[[a WROTE b] [a WROTE <nil>] [b KNOWS a] [b WROTE b]]")
 	_, err = connector.Copy(t.Context(), source, db, connector.AsEdges("WROTE", ends...), replacing)
 	must(t, err)
@@ -426,7 +426,8 @@ func TestWhatNeo4jCannotHold(t *testing.T) {
 		t.Errorf("counted %+v", report.Total())
 	}
 	for _, reason := range []string{
-		`a null in it","row":{"a":[1,null],"id":1}`, "list of lists", "no reference system", "outside its", "its target is no vertex",
+		`a null in it","row":{"a":[1,null],"id":1}`, "list of lists", "not in a coordinate reference system", "outside its",
+		`its target is to=1, but there is no \"Thing\"`,
 	} {
 		if strings.Count(rejects.String(), reason) != 1 {
 			t.Errorf("want %q once in\n%s", reason, &rejects)

@@ -67,7 +67,7 @@ func (s *sorter) addNode(ctx context.Context, row []any) error {
 	}
 	frames := s.homes.of(labels)
 	if frames == nil && s.Selection.All() && s.isWhole() && !slices.ContainsFunc(owners(labels), s.Selection.Excludes) {
-		return outgrown("node %d has labels that no frame is for: %v", row[0], labels)
+		return outgrown("node %d has a new combination of labels: %v", row[0], labels)
 	}
 	for _, i := range frames {
 		if err := s.put(ctx, i, row, labels); err != nil {
@@ -104,7 +104,7 @@ func (s *sorter) addEdge(ctx context.Context, row []any) error {
 		}
 	}
 	if !placed && s.isWhole() {
-		return outgrown("relationship %d joins labels that no %s did", row[0], relationshipType)
+		return outgrown("relationship %d joins labels that no %s joined before", row[0], relationshipType)
 	}
 	return nil
 }

@@ -173,7 +173,7 @@ func TestAValueThatFitsNoType(t *testing.T) {
 	}
 	lines := strings.Split(strings.TrimSpace(rejects.String()), "\n")
 	if len(lines) != 2 || !strings.Contains(lines[0], `"on":"+999999999-12-31"`) ||
-		!strings.Contains(lines[1], `its source is no vertex of \"Event\"`) {
+		!strings.Contains(lines[1], "its source is neo4j_source=") || !strings.Contains(lines[1], `but there is no \"Event\" with that key`) {
 		t.Errorf("the rejects are %q", lines)
 	}
 }

@@ -88,12 +88,12 @@ func explainSwap(err error, at phase) error {
 		undecided: "Neo4j may have the load already",
 		clearing:  "Neo4j is left between the old graph and the new one",
 		filling:   "Neo4j is left between the old graph and the new one",
-		purging:   "Neo4j has the new graph, and still holds old nodes out of sight",
+		purging:   "Neo4j has the new graph, and still holds hidden nodes of the old one",
 	}[at]
 	if !changed {
 		return err
 	}
-	return fmt.Errorf("%w\n%s: the next copy into it finishes the swap", err, state)
+	return fmt.Errorf("%w\n%s: the next copy into it finishes the replacement", err, state)
 }
 
 // startSwap passes the point from which a replace can only be finished. A small one shows whole from that moment.

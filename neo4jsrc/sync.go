@@ -145,7 +145,7 @@ func (db *DB) isOthers(ctx context.Context, plan frame.Plan, f frame.Frame) (boo
 // fitSync tells each frame what the last sync brought. It refuses labels and types that another origin keeps in sync.
 func (db *DB) fitSync(ctx context.Context, plan frame.Plan) (frame.Plan, error) {
 	if plan.KeepIDs {
-		return plan, frame.Errorf(frame.ErrUsage, "--keep-ids does not go with sync, as ids differ from one load to the next")
+		return plan, frame.Errorf(frame.ErrUsage, "--keep-ids cannot be used with --mode sync, as ids differ from one load to the next")
 	}
 	all, err := db.syncs(ctx)
 	if err != nil {

@@ -106,8 +106,8 @@ func (l *load) checkHeld(ctx context.Context) error {
 	if l.plan.IDsOf == "" || l.db.holds.any() && !l.db.holds.lapsed(ctx) {
 		return nil
 	}
-	return frame.Errorf(frame.ErrConflict, "the transaction that keeps Neo4j from reusing ids has not been open since they were read, "+
-		"so it may have given some to other nodes: read them again")
+	return frame.Errorf(frame.ErrConflict, "the transaction that keeps Neo4j from reusing ids has not stayed open since they were read, "+
+		"so they may now belong to other nodes: read them again")
 }
 
 // handedOver counts the rejects of the chunk that leads to a cursor.

@@ -2,10 +2,10 @@ package neo4jsrc
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/frame/kit"
 )
 
 // joint finds the ends of some rows, as a and b.
@@ -188,7 +188,7 @@ func (w *writer) settleMissing(rows []int) error {
 		w.count(frame.Counts{Skipped: int64(len(rows))})
 		return nil
 	}
-	source, target := w.t.ends[0], w.t.ends[1]
+	source := w.t.ends[0]
 	keys, err := w.keys(rows, source.target, source.fields)
 	if err != nil {
 		return err
@@ -197,12 +197,12 @@ func (w *writer) settleMissing(rows []int) error {
 	if err != nil {
 		return err
 	}
-	reasons := slices.Repeat([]string{fmt.Sprintf("its source is no vertex of %q", source.Name)}, len(rows))
+	sides := make([]int, len(rows)) // where the source is found, it is the target that is missing
 	for _, i := range listOf[int64](r.rows[0][0]) {
-		reasons[i] = fmt.Sprintf("its target is no vertex of %q", target.Name)
+		sides[i] = 1
 	}
 	for i, row := range rows {
-		w.setAside(row, reasons[i])
+		w.setAside(row, kit.MissingEnd(w.t.Frame, sides[i], kit.RejectAt(w.t.Frame, w.batch, row, "").Row))
 	}
 	return nil
 }

@@ -33,7 +33,7 @@ func (w *writer) writeNodes(rows []int) (err error) {
 		return w.setNodes(w.unhelped(known), true)
 	}
 	// The edges of a row that is skipped join the node that stays.
-	skipped := w.settleDuplicates(known, "its key is in Neo4j already")
+	skipped := w.settleDuplicates(known, keyIsKnown)
 	if rows = rowsOf(slices.DeleteFunc(skipped, duplicate.helped)); !t.helped || len(rows) == 0 {
 		return nil
 	}
@@ -50,7 +50,7 @@ func (w *writer) dropRepeatedIDs(rows []int) ([]int, error) {
 		return nil, err
 	}
 	fresh, repeated, err := w.sift(w.finderOf(w.t), rows, w.t.key, helpers)
-	w.settleDuplicates(repeated, "its id came twice")
+	w.settleDuplicates(repeated, "another row has the same id")
 	return fresh, err
 }
 

@@ -97,7 +97,7 @@ func (w *writer) goodRows() (rows []int, err error) {
 		case w.hasNull(row, t.key):
 			w.setAside(row, "its key is null")
 		case needsKnown && w.hasNull(row, t.known):
-			w.setAside(row, "it has no "+kit.Some(t.namesAt(t.known))+" to be matched on")
+			w.setAside(row, "it cannot be matched, as it has no "+kit.Some(t.namesAt(t.known)))
 		case slices.ContainsFunc(w.values(row, floats), isNaN):
 			w.setAside(row, "its key is NaN, which matches nothing")
 		default:

@@ -21,9 +21,9 @@ func TestADeleteNeverCascadesIntoAnotherTable(t *testing.T) {
 	onEach(t, servers, func(t *testing.T, s server) {
 		f := s.with(t, script)
 		_, _, err := f.write(upsert, withOp(frame.Delete, "staff", props{"id": 1}))
-		frametest.Fails(t, err, frame.ErrData, `2 of table "desks" refer to them by owner`)
+		frametest.Fails(t, err, frame.ErrData, `table "desks" refers to them by owner, in 2 of its rows`)
 		_, _, err = f.write(upsert, withOp(frame.Delete, "staff", props{"id": 2}))
-		frametest.Fails(t, err, frame.ErrData, `1 of table "staff" refer to them by boss`)
+		frametest.Fails(t, err, frame.ErrData, `table "staff" refers to them by boss, in 1 of its rows`)
 		f.shows("SELECT COUNT(*), (SELECT COUNT(*) FROM desks) FROM staff", "4|2")
 
 		// The load's own rows may be what refers to them, if it moves or deletes those.

@@ -53,7 +53,7 @@ func TestInheritedRowsAreReadOnce(t *testing.T) {
 		f.holds(table("p"), rows("p", 1, 2, 2, 3, 4, 5, 5))
 		f.holds(frame.Selection{Tables: []string{"p", "g"}}, rows("p", 1, 2, 2, 3, 5, 5), rows("g", 4))
 		f.holds(frame.Selection{Exclude: []string{"twice"}}, rows("p", 1, 2), rows("c", 2, 3), rows("g", 4))
-		equal(t, fmt.Sprint(f.read(table("c"), 10).Notes), `[table "c" has the rows of g too, by inheritance: select them to have them apart]`)
+		equal(t, fmt.Sprint(f.read(table("c"), 10).Notes), `[table "c" has the rows of g too, by inheritance: select those tables to copy them separately]`)
 
 		drafted := f.drafted(frame.Selection{})
 		graph := []string{

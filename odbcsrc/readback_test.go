@@ -34,7 +34,7 @@ func TestAValueThatTheDatabaseChangesStopsTheLoad(t *testing.T) {
 		{genericMariaDB, "varchar(9) CHARACTER SET latin1", "Zoë", "Łódź", `"?ód?" of "Łódź"`},
 		{genericMariaDB, "enum('Red', 'Blue')", "Red", "blue", `"Blue" of "blue"`},
 		{genericMariaDB, "char(5)", "ab", "ab ", `"ab" of "ab "`},
-		{genericMariaDB, "binary(2)", []byte("ab"), []byte("a"), "the database made"},
+		{genericMariaDB, "binary(2)", []byte("ab"), []byte("a"), "the database changed"},
 		{genericMariaDB, "double(5, 2)", 1.25, 1.125, `"1.12" of 1.125`},
 		{genericMariaDB, "year", 2024, 24, `"2024" of 24`},
 		{generic, "char(3)", "abc", "ab", `"ab " of "ab"`},
@@ -65,7 +65,7 @@ func TestAStreamGoesOnAfterAValueThatTheDatabaseChanges(t *testing.T) {
 		return partly(frametest.Vertices("notes", props{"id": id, "v": v}))
 	}
 	w := f.feed(note(0, ""))
-	frametest.Fails(t, w.write(note(1, "ab")), frame.ErrData, `the database made "ab " of "ab"`)
+	frametest.Fails(t, w.write(note(1, "ab")), frame.ErrData, `the database changed "ab" to "ab "`)
 	must(t, w.write(note(2, "abc")))
 	f.shows("SELECT * FROM notes", "2|abc")
 }

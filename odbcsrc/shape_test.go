@@ -74,13 +74,13 @@ func TestShapes(t *testing.T) {
 	equal(t, report.Total(), frame.Counts{Produced: 4, Written: 2, Skipped: 1, Rejected: 1})
 
 	for text, given := range map[string]options{
-		"has no key, which vertices need":         {sql("SELECT 1 AS n"), connector.AsVertices("result")},
-		`no column of people named "nam"`:         {connector.AsVertices("people", "nam")},
-		`table "people" gives 0`:                  {connector.AsEdges("people")},
-		`its end "people" is no vertex frame`:     {connector.AsEdges("paid")},
-		"which is not its key":                    {connector.AsEdges("paid"), connector.AsVertices("people", "name")},
-		`no column of people named "5"`:           {connector.MapColumns("people", map[string]string{"n": "5"})},
-		`no table to shape named "people": there`: {sql("SELECT 1 AS n"), connector.AsVertices("people")},
+		"has no key, which vertices need":          {sql("SELECT 1 AS n"), connector.AsVertices("result")},
+		`no column of people named "nam"`:          {connector.AsVertices("people", "nam")},
+		`table "people" has 0`:                     {connector.AsEdges("people")},
+		`join "people", but there are no vertices`: {connector.AsEdges("paid")},
+		"which is not its key":                     {connector.AsEdges("paid"), connector.AsVertices("people", "name")},
+		`no column of people named "5"`:            {connector.MapColumns("people", map[string]string{"n": "5"})},
+		`--as-edges named "people": there`:         {sql("SELECT 1 AS n"), connector.AsVertices("people")},
 	} {
 		if _, err := connector.Copy(t.Context(), f.db, newStore(t), given...); err == nil || !strings.Contains(err.Error(), text) {
 			t.Errorf("got %v, want %q", err, text)
@@ -93,5 +93,5 @@ func TestOnlyTheTablesOwnKeyIsTrusted(t *testing.T) {
 	f := postgres.with(t, payments+"INSERT INTO people VALUES (3, 'Ada')")
 	equal(t, f.read(table("people"), 10).KeyIsSound(), true)
 	_, err := connector.Copy(t.Context(), f.db, newStore(t), connector.AsVertices("people", "name"))
-	frametest.Fails(t, err, frame.ErrData, "its key came twice")
+	frametest.Fails(t, err, frame.ErrData, "another row has the same key")
 }

@@ -204,7 +204,7 @@ func TestLongValues(t *testing.T) {
 		f.db = open(t, odbcsrc.Config{ConnectionString: f.ConnectionString + limit})
 		capped := f.read(table("Page"), 1000)
 		equal(t, len(capped.rows), len(rows)-1)
-		equal(t, capped.rejects[0].Reason, `column "text": it is longer than the cap: 4900000 bytes, of 65536 allowed`)
+		equal(t, capped.rejects[0].Reason, `column "text": it is longer than the limit: 4900000 bytes, of 65536 allowed`)
 		equal(t, len(value.Text(capped.rejects[0].Row["text"])), 4_900_000)
 	})
 }

@@ -188,7 +188,7 @@ func (s *standIn) keys(f fixture) {
 	people := named("Person", props{"name": "a", "mail": "a@x"}, props{"name": "b ", "mail": "b@x"})
 	_, reasons, err := f.write(frame.Plan{Mode: frame.Create}, people, linking("KNOWS", people, "a", "b ", "a ", "b "))
 	must(f.T, err)
-	equal(f.T, strings.Join(reasons, "; "), `its source is no vertex of "Person"`)
+	equal(f.T, strings.Join(reasons, "; "), `its source is from="a ", but there is no "Person" with that key`)
 	equal(f.T, f.load(frame.Update, named("Person", props{"name": "a ", "mail": "other"}))["Person"], frame.Counts{Produced: 1, Skipped: 1})
 	_, _, err = f.write(frame.Plan{Mode: frame.Upsert, OnMissing: frame.MissingCreate}, linking("KNOWS", people, "a", "c"))
 	must(f.T, err)
@@ -241,7 +241,7 @@ func (s *standIn) plainTable(f fixture) {
 	equal(f.T, strings.Contains(fmt.Sprint(plan.Notes), `the counter of column "n"`), s.vendor.Filled != "" && s.vendor.IdentityInsert == "")
 	f.load(frame.Upsert, users, linking("LIKES", users, "new", "old"))
 	_, _, err = f.write(frame.Plan{Mode: frame.Upsert}, named("users", props{"name": "old", "code": "ab"}))
-	frametest.Fails(f.T, err, frame.ErrData, `column "code" of table "users" would not keep a value: the database made "ab " of "ab"`)
+	frametest.Fails(f.T, err, frame.ErrData, `column "code" of table "users" would not keep a value: the database changed "ab" to "ab "`)
 	f.shows("SELECT name, n, code FROM users ORDER BY n", "old|1|NULL;new|7|abc")
 }
 

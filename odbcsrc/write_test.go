@@ -292,7 +292,7 @@ func TestLoadsOutliveTheirProcess(t *testing.T) {
 		must(t, errors.Join(err, second.Close()))
 		equal(t, outcome.Counts["person"], frame.Counts{Produced: 1, Written: 1})
 		_, err = stale.Commit(t.Context())
-		frametest.Fails(t, err, frame.ErrConflict, "published or discarded")
+		frametest.Fails(t, err, frame.ErrConflict, "committed or discarded")
 		f.holds(frame.Selection{}, graph...)
 		f.hasTables("graphferry_frames", "person")
 	})

@@ -66,7 +66,7 @@ func (d *decoder) learn(m *pglogrepl.RelationMessage) error {
 			r.key = append(r.key, slices.IndexFunc(m.Columns, func(other *pglogrepl.RelationMessageColumn) bool { return other.Name == c.Name }))
 		}
 		if slices.Contains(r.key, -1) {
-			return journal.Stale("the key of %q has been another", t.Name)
+			return journal.Stale("the primary key of %q has changed", t.Name)
 		}
 		found = append(found, r)
 	}
@@ -76,7 +76,7 @@ func (d *decoder) learn(m *pglogrepl.RelationMessage) error {
 
 func (d *decoder) add(id uint32, kind sqldb.ChangeKind, old, row *pglogrepl.TupleData) error {
 	if len(d.relations[id]) == 0 {
-		return journal.Stale("a table has had another name")
+		return journal.Stale("a table has been renamed")
 	}
 	for _, r := range d.relations[id] {
 		now, ok := r.id(row, old)

@@ -116,7 +116,7 @@ func (t *tail) CheckTables(q sqldb.Query, tables []*sqldb.Watched) (string, erro
 		return "", err
 	} else if !published && !mayPublish {
 		return "", frame.Errorf(frame.ErrDenied, "only the owner of tables may publish their changes, and needs the CREATE right on the database. "+
-			"Log in as that, or have it run once:\n  %s;", strings.Join(t.publishing(names), ";\n  "))
+			"Log in as the owner, or have the owner run once:\n  %s;", strings.Join(t.publishing(names), ";\n  "))
 	}
 	rows, err = q("SELECT active_pid FROM pg_replication_slots WHERE slot_name = ? AND active", t.name)
 	if len(rows) > 0 {

@@ -109,7 +109,7 @@ func (t *tail) Open(ctx context.Context, q sqldb.Query, tables []*sqldb.Watched,
 	case rows[0][1] == "t":
 		return journal.Stale("the server has given up the replication slot %s, and dropped its log", t.name)
 	case rows[0][0] != "t":
-		return journal.Stale("the replication slot %s is not where the graph stands", t.name)
+		return journal.Stale("the replication slot %s is not at the position where the stream stopped", t.name)
 	}
 	from, err := pglogrepl.ParseLSN(position)
 	if err == nil {
@@ -172,7 +172,7 @@ func (t *tail) take(message pgproto3.BackendMessage) error {
 		}
 		return journal.Stale("the log cannot be read: %s", message.Message)
 	case *pgproto3.CopyDone, *pgproto3.CommandComplete:
-		return sqldb.Lost(errors.New("the server has ended its log"))
+		return sqldb.Lost(errors.New("the server has ended the replication connection"))
 	case *pgproto3.CopyData:
 		t.heard = time.Time{}
 		if message.Data[0] == pglogrepl.PrimaryKeepaliveMessageByteID {

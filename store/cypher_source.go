@@ -15,7 +15,7 @@ import (
 func copyJob(sel frame.Selection) (j job, err error) {
 	j = job{text: sel.Query.Text, params: sel.Query.Params, namespace: sel.Namespace, shape: compile.Copy, sample: sel.Sample}
 	if err = j.parse(); err == nil && j.Into != nil {
-		err = frame.Errorf(frame.ErrUsage, "%s", j.Into.Says("a query that is copied takes no INTO: name its frame with --rename result=NAME"))
+		err = frame.Errorf(frame.ErrUsage, "%s", j.Into.Says("a query that is copied cannot have INTO: name its table with --rename result=NAME"))
 	}
 	return j, err
 }

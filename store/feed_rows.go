@@ -70,7 +70,7 @@ func (w *feeding) stage(batch frame.Batch, deletes bool) error {
 	f, rows := w.plan.Frames[w.index[batch.Frame]], batch.Rows
 	t := w.newTarget(f, batch.Op, fmt.Sprint("fed_", slot))
 	if !t.Kept || len(t.Result.Columns) != len(t.Old.Columns) || !slices.Equal(t.Result.Common, t.Old.Common) {
-		return frame.Errorf(frame.ErrNotFound, "frame %q was dropped or replaced under the stream: start that again to go on", f.Name)
+		return frame.Errorf(frame.ErrNotFound, "%q was dropped or replaced while the stream ran: start the stream again", f.Name)
 	}
 	needed, err := w.consultKeys(t, batch)
 	if err != nil || t.Rows == 0 {

@@ -79,8 +79,7 @@ func (c catalog) checkIDs(plan frame.Plan) error {
 	for _, f := range plan.Frames {
 		var r reading
 		if plan.ByOwnID(f) && (json.Unmarshal(f.Spec, &r) != nil || r.Revision != c.revisions[f.Name]) {
-			return frame.Errorf(frame.ErrConflict, "frame %q has changed since it was read, so its ids may be those of other vertices: "+
-				"read it again", f.Name)
+			return frame.Errorf(frame.ErrConflict, "%q has changed since it was read, so its ids may be those of other vertices: read it again", f.Name)
 		}
 	}
 	return nil

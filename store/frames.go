@@ -57,7 +57,7 @@ type DependencyError struct {
 }
 
 func (e *DependencyError) Error() string {
-	return "other frames depend on it: " + strings.Join(e.Frames, " ")
+	return "these depend on it, and must be dropped first: " + strings.Join(e.Frames, " ")
 }
 
 func (e *DependencyError) Unwrap() error { return frame.ErrConflict }

@@ -74,7 +74,7 @@ func TestReplace(t *testing.T) {
 
 	cities := frame.Plan{Mode: frame.Replace, Origin: "cities"}
 	frametest.Fails(t, tryWrite(t, s, cities, cast()[1]), frame.ErrConflict,
-		`would drop "Person_LIKES_City", whose edges join a replaced frame: copy those too, or use --mode upsert`)
+		`would drop "Person_LIKES_City", whose edges join replaced vertices: copy those too, or use --mode upsert`)
 	frametest.Equal(t, contents(t, s.Store, frame.Selection{}), cast())
 	cities.Force = true
 	if mustWrite(t, s, cities, cast()[1]); frames() != "[City Person Person_LIKES_Person]" {

@@ -33,7 +33,7 @@ func (s *Store) ReadAt(ctx context.Context, namespace string, f frame.Frame, at 
 			}
 			stored, _ := frame.Find(c.frames, f.Name)
 			if slices.ContainsFunc(f.Columns, func(wanted frame.Column) bool { return !slices.Contains(stored.Columns, wanted) }) {
-				return frame.Errorf(frame.ErrConflict, "frame %q was dropped or replaced meanwhile", f.Name)
+				return frame.Errorf(frame.ErrConflict, "%q was dropped or replaced meanwhile", f.Name)
 			}
 			sql, args := at.query(commas(columnsOf("t", f.ColumnNames())), s.table(c.namespace, f.Name))
 			return emitRows(ctx, conn, f.Schema(), emit, sql, args...)

@@ -87,7 +87,7 @@ func (p Procedure) rowsOf(vertices string, frames []frame.Frame) (rows frame.Fra
 	if p.Node != "" {
 		f, found := frame.Find(frames, vertices)
 		if !found || f.Kind != frame.Vertex {
-			return rows, nil, frame.Errorf(frame.ErrNotFound, "there is no vertex frame %q", vertices)
+			return rows, nil, frame.Errorf(frame.ErrNotFound, "there are no vertices named %q", vertices)
 		}
 		for _, name := range f.Key {
 			column, _ := f.Column(name)
@@ -112,7 +112,7 @@ func (s snapshot) Frames(ctx context.Context, sel frame.Selection) ([]frame.Fram
 	for _, f := range frames {
 		var r reading
 		if json.Unmarshal(f.Spec, &r) == nil && sel.Namespace == s.seen.namespace && r.Revision != s.seen.revisions[f.Name] {
-			return nil, frame.Errorf(frame.ErrConflict, "frame %q changed while the query ran: run it again", f.Name)
+			return nil, frame.Errorf(frame.ErrConflict, "%q changed while the query ran: run it again", f.Name)
 		}
 	}
 	return frames, err

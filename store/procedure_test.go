@@ -62,7 +62,7 @@ func TestAProcedureYieldsRowsByVertex(t *testing.T) {
 		call + "YIELD node AS t, score WHERE score > -2 MATCH (t)<--(p) RETURN p.name, score":     `["Ada", -1.5]`,
 		"MATCH (p:Person {name: 'Bo'}) " + call + "YIELD node, score WHERE node = p RETURN score": "[-1.0]",
 		"MATCH (p:Person) CALL keyLength({times: p.id}) YIELD score RETURN score":                 "error: argument that is computed is not supported",
-		call + "YIELD rank": "error: keyLength yields node, score, and no rank",
+		call + "YIELD rank": "error: keyLength yields node, score, but not rank",
 		"CALL keyLenght()":  "error: the procedure keyLenght is not supported: did you mean keyLength?",
 		"CALL db.labels()":  `["Person"] ["Town"]`,
 		"CALL db.propertyKeys() YIELD propertyKey AS key RETURN key ORDER BY key": `["id"] ["name"]`,

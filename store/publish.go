@@ -160,7 +160,7 @@ func (p *publication) Rows(query string) ([][]string, error) {
 	return sqltext.Mapped(rows, func(row []any) []string { return sqltext.Mapped(row, value.Text) }), err
 }
 
-func (p *publication) Reject(t *merge.Target, reason string) error {
+func (p *publication) Reject(t *merge.Target, reason merge.Reason) error {
 	columns := quotedNames(t.Loaded.ColumnNames())
 	rows, err := p.conn.Query(p.ctx, "SELECT "+columns+" FROM "+t.Staged+" WHERE "+p.Marked()+" ORDER BY rowid")
 	if err != nil {
@@ -173,7 +173,7 @@ func (p *publication) Reject(t *merge.Target, reason string) error {
 			return err
 		}
 		row := kit.RowMap(fields, values)
-		if err := p.reject(frame.Reject{Frame: t.Loaded.Name, Origin: kit.DescribeRow(t.Loaded, row), Reason: reason, Row: row}); err != nil {
+		if err := p.reject(frame.Reject{Frame: t.Loaded.Name, Origin: kit.DescribeRow(t.Loaded, row), Reason: reason(row), Row: row}); err != nil {
 			return err
 		}
 	}

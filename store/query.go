@@ -121,7 +121,7 @@ func (s *Store) sqlFrames(ctx context.Context, sel frame.Selection) ([]frame.Fra
 		name, native := row[0].(string), row[1].(string)
 		t, ok := typeOfSQL(native)
 		if !ok {
-			return nil, frame.Errorf(frame.ErrUnsupported, "column %q is %s, which no frame holds: cast it in the query", name, native)
+			return nil, frame.Errorf(frame.ErrUnsupported, "column %q is %s, which is not a supported type: cast it in the query", name, native)
 		}
 		f.Columns = append(f.Columns, frame.Column{Name: name, Type: t})
 	}

@@ -58,7 +58,7 @@ func (s *Store) Frames(ctx context.Context, sel frame.Selection) (frames []frame
 			}
 			sizes, err := conn.Values(ctx, fmt.Sprintf("SELECT count(*), coalesce(max(rowid) + 1, 0) FROM (%s)", r.Rows))
 			if err != nil {
-				return fmt.Errorf("frame %q: %w", f.Name, err)
+				return fmt.Errorf("reading %q: %w", f.Name, err)
 			}
 			f.Unique, f.Settled = f.Key, true // keys and ends were checked when they were loaded
 			f.Rows, r.End = sizes[0][0].(int64), sizes[0][1].(int64)
@@ -178,7 +178,7 @@ func (s *Store) checkUnchanged(ctx context.Context, conn *duck.Conn, namespace, 
 		unchanged, err = duck.One[bool](ctx, conn, fmt.Sprintf("SELECT EXISTS (FROM %s WHERE rowid >= %d)", s.table(namespace, name), r.End-1))
 	}
 	if err == nil && !unchanged {
-		return frame.Errorf(frame.ErrConflict, "frame %q changed while it was being read: run the transfer again", name)
+		return frame.Errorf(frame.ErrConflict, "%q changed while it was being read: run the transfer again", name)
 	}
 	return err
 }

@@ -63,7 +63,7 @@ func openSpill(path, tempDir string) (s *spill, err error) {
 		s, err = newSpill(os.TempDir())
 	}
 	if err != nil {
-		return nil, frame.Errorf(frame.ErrUsage, "there is no folder to spill to: set --temp-dir to one that you can write to (%w)", err)
+		return nil, frame.Errorf(frame.ErrUsage, "there is no folder for temporary files: set --temp-dir to one that you can write to (%w)", err)
 	}
 	if s.store = path; path != "" {
 		spills.byStore[path] = s
@@ -160,7 +160,7 @@ func (s *Store) limitSpill(ctx context.Context) (_ context.Context, stop func())
 		for ticks := time.Tick(spillCheckPeriod); ctx.Err() == nil; <-ticks {
 			size := s.spill.size()
 			if least = min(least, size); size-least > limit {
-				cancel(frame.Errorf(frame.ErrExhausted, "the query was ended after it spilled %s to disk: narrow it down, or raise --max-spill",
+				cancel(frame.Errorf(frame.ErrExhausted, "the query was ended after it wrote %s of temporary files: narrow it down, or raise --max-spill",
 					humanize.IBytes(uint64(limit))))
 			}
 		}

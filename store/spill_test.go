@@ -57,7 +57,7 @@ func TestARunawayQueryEndsAtTheCapAndLeavesNoSpill(t *testing.T) {
 	dir := t.TempDir()
 	s := spilling(t, store.MaxSpill(16<<20), store.TempDir(dir))
 	for _, query := range runaways {
-		frametest.Fails(t, drain(t.Context(), s, query), frame.ErrExhausted, "after it spilled 16 MiB to disk")
+		frametest.Fails(t, drain(t.Context(), s, query), frame.ErrExhausted, "after it wrote 16 MiB of temporary files")
 		if left := spilled(dir); left != nil {
 			t.Errorf("%s left %s", query.Text, left)
 		}

@@ -25,7 +25,7 @@ func Mirrors(folder string, options ...Option) journal.OpenWorkspace {
 	return func(ctx context.Context, name string) (journal.Workspace, error) {
 		w := &workspace{dir: filepath.Join(folder, name)}
 		if !filepath.IsLocal(name) || filepath.Base(name) != name {
-			return nil, frame.Errorf(frame.ErrData, "%q is no name of a mirror", name)
+			return nil, frame.Errorf(frame.ErrData, "%q is not a valid name for a stream's folder", name)
 		} else if err := makePrivate(w.dir, "--state"); err != nil {
 			return nil, err
 		}

@@ -27,7 +27,7 @@ func asLoads(plan frame.Plan, target string) (frame.Plan, error) {
 	plan.Live, plan.Origin, plan.Frames = false, "", slices.Clone(plan.Frames)
 	for i, f := range plan.Frames {
 		if f.Kind == frame.Edge && f.Partial {
-			return plan, frame.Errorf(frame.ErrUnsupported, "%s cannot merge the edges of a stream: take \"merge\" from %s", target, f.Type)
+			return plan, frame.Errorf(frame.ErrUnsupported, "%s cannot merge the edges of a stream: remove \"merge\" from %s in the model", target, f.Type)
 		}
 		plan.Frames[i].Partial, plan.Frames[i].LatestBy = false, ""
 	}

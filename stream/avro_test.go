@@ -88,7 +88,7 @@ func TestAvro(t *testing.T) {
 	cut.Value, unknown.Value[2] = cut.Value[:7], 9
 	produce(t, o.broker, cut, unknown, o.order(5, nil, "0.125"))
 	o.run(stream.Config{MaxRejects: unlimited}, 3, 2)
-	contains(t, o.dead.String(), "not Avro of its schema", "lacks its schema")
+	contains(t, o.dead.String(), "not valid Avro for its schema", "lacks its schema")
 	o.answers("MATCH (o:Order {id: 5}) RETURN o.sum", "[0.125]")
 }
 

@@ -78,7 +78,7 @@ func TestAMostlyBadBatchStopsAStreamThatFollows(t *testing.T) {
 	r.send("calls", 0, call(1))
 	r.run(stream.Config{}, 1, 0)
 	r.send("calls", 0, append(slices.Repeat([]string{`{"from": 1, "to": 2, "n": true}`}, stream.FewBad+1), call(2))...)
-	r.fails(stream.Config{Follow: true}, "21 of 22 messages do not fit, which points at the model", "true is not of type int")
+	r.fails(stream.Config{Follow: true}, "21 of 22 messages were rejected, so the model may be wrong", "true is not of type int")
 	if r.dead.Len() > 0 {
 		t.Errorf("it set aside %s", r.dead.String())
 	}
@@ -108,7 +108,7 @@ func TestWhatTheTargetRefusesIsFoundAmongGoodMessages(t *testing.T) {
 		neo4j            bool
 	}{
 		"a missing end": {strings.Replace(calls, "key: {id: to}", "key: {id: to}, missing: reject", 1), `{"from": 7, "to": 99, "n": 0}`,
-			"its target is no vertex of", false},
+			"its target is target_id=99, but there is no", false},
 		"a list with a null": {calls, `{"from": 7, "to": 1, "n": 0, "name": ["a", null]}`, "null", true},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -81,13 +81,13 @@ var validName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,99}$`)
 func (c Config) Check(topics []string) error {
 	switch {
 	case c.Name != "" && !validName.MatchString(c.Name):
-		return frame.Errorf(frame.ErrUsage, "a stream's name has up to 100 letters, digits, dots, dashes and underscores")
+		return frame.Errorf(frame.ErrUsage, "a stream's name can have up to 100 letters, digits, dots, dashes and underscores")
 	case c.BatchSize < 0 || c.BatchSize > connector.MaxBatchSize:
 		return frame.Errorf(frame.ErrUsage, "the batch size must be 1 to %d", connector.MaxBatchSize)
 	case c.BatchWait < 0 || c.BatchWait > MaxBatchWait:
-		return frame.Errorf(frame.ErrUsage, "a batch waits at most %s", MaxBatchWait)
+		return frame.Errorf(frame.ErrUsage, "--batch-wait must be 0 to %s", MaxBatchWait)
 	case c.BatchBytes < 0 || c.MaxRate < 0 || c.Retries != nil && *c.Retries < 0 || c.MaxRejects != nil && *c.MaxRejects < connector.Unlimited:
-		return frame.Errorf(frame.ErrUsage, "a rate, size or count cannot be negative")
+		return frame.Errorf(frame.ErrUsage, "--batch-bytes, --max-rate, --retries and --max-rejects cannot be negative")
 	case slices.Contains(topics, c.DeadLetterTopic):
 		return frame.Errorf(frame.ErrUsage, "the stream would read its own dead letters from topic %s", c.DeadLetterTopic)
 	}

@@ -48,7 +48,7 @@ func (s *stream) checkBad(m mapped) error {
 	}
 	if s.MaxRejects == nil && len(misfits) > 0 && bad > FewBad && bad > all/2 {
 		return frame.Errorf(frame.ErrData,
-			"%d of %d messages do not fit, which points at the model. One is %s: %s\nMend the model, or set them all aside with --max-rejects unlimited",
+			"%d of %d messages were rejected, so the model may be wrong. One is %s: %s\nFix the model, or set them all aside with --max-rejects unlimited",
 			bad, all, misfits[0].Origin(), misfits[0].Reason)
 	}
 	return nil
@@ -84,7 +84,7 @@ func (s *stream) saveDeadLetters(tables []frame.Frame, letters []journal.DeadLet
 	if len(letters) == 0 {
 		return nil
 	} else if s.DeadLetters == nil {
-		return frame.Errorf(frame.ErrData, "%s is too large for topic %s, and there is no file for it", letters[0].Origin(), s.DeadLetterTopic)
+		return frame.Errorf(frame.ErrData, "%s is too large for topic %s, and there is no rejects file for it", letters[0].Origin(), s.DeadLetterTopic)
 	}
 	for _, letter := range letters {
 		table, _ := frame.Find(tables, letter.Topic)

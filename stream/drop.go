@@ -51,7 +51,7 @@ func Remove(ctx context.Context, target frame.Sink, r Removal) (removed []string
 
 func findStream(ctx context.Context, target frame.Sink, namespace, name string) (plan frame.Plan, m memo, err error) {
 	if traits := target.Traits(); !traits.Live {
-		return plan, m, frame.Errorf(frame.ErrUnsupported, "%s keeps no streams: their offsets are those of the consumer group", traits.Name)
+		return plan, m, frame.Errorf(frame.ErrUnsupported, "%s keeps no record of streams: their offsets are in Kafka's consumer group", traits.Name)
 	}
 	streams, err := streamsIn(ctx, target, namespace)
 	var names []string
@@ -73,7 +73,7 @@ func (r Removal) unwatch(ctx context.Context, own followed) ([]string, error) {
 	case r.Force || own.Makes == "":
 		return nil, nil
 	}
-	return nil, frame.Errorf(frame.ErrConflict, "the stream %s has made %s in %s, which would keep its log for good. "+
+	return nil, frame.Errorf(frame.ErrConflict, "the stream %s has made %s in %s, which would keep that database's log forever. "+
 		"Give that database as --source. If it is gone, add --force", r.Name, own.Makes, own.Database)
 }
 

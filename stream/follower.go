@@ -66,7 +66,7 @@ func Changes(ctx context.Context, db journal.Database, m *model.Model, target fr
 	if err == nil && (f.Mirrors == nil || f.Spool == nil) {
 		err = errNoRoom
 	} else if err == nil && f.DeadLetters == nil && f.rejectLimit() != 0 {
-		err = frame.Errorf(frame.ErrUsage, "rejected rows need somewhere to go")
+		err = frame.Errorf(frame.ErrUsage, "rejected rows need somewhere to go: set Config.DeadLetters")
 	}
 	if err != nil {
 		return Report{}, err

@@ -29,7 +29,7 @@ func (f *follower) reload(ctx context.Context, cause error) (err error) {
 	if f.known {
 		f.note("all rows are read again, as %s", cause)
 	} else if own.Makes != "" {
-		f.note("this makes %s. The server then keeps its log until this stream has read it, so if you give the stream up, "+
+		f.note("this creates %s. The server then keeps its log until this stream has read it, so if you give the stream up, "+
 			"run graphferry stream drop %s --source SOURCE --target TARGET", own.Makes, f.status.Name)
 	}
 	own.Database, own.Recipe, own.synced = f.db.Name(), "", synced{}
@@ -112,7 +112,7 @@ func (f *follower) reject(r frame.Reject) error {
 	f.rows.Rejected++
 	if limit := f.rejectLimit(); limit != connector.Unlimited && f.rows.Rejected > limit {
 		f.rows.Rejected--
-		advice := "fix it in the source. With --max-rejects such rows are set aside, and what they have made is deleted"
+		advice := "fix it in the source. With --max-rejects such rows are set aside, and their vertices and edges are deleted"
 		if limit > 0 {
 			advice = fmt.Sprintf("that is more than the %d that --max-rejects allows", limit)
 		}

@@ -71,7 +71,7 @@ func (f *follower) begin(ctx context.Context, frames []frame.Frame) error {
 // resume goes on from the target's place, until the log is read or has become [journal.ErrStale].
 func (f *follower) resume(ctx context.Context, progressed func()) error {
 	if err := f.takeUp(ctx); errors.Is(err, frame.ErrNotFound) {
-		return journal.Stale("a table or a frame is gone: %s", err)
+		return journal.Stale("a table, label or relationship type is gone: %s", err)
 	} else if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (f *follower) resume(ctx context.Context, progressed func()) error {
 func (f *follower) takeUp(ctx context.Context) error {
 	switch own := f.memo.Followed; {
 	case own.Recipe == "":
-		return journal.Stale("the last reading of them did not finish")
+		return journal.Stale("the last full read did not finish")
 	case own.Recipe != f.recipe():
 		return journal.Stale("the model or the selection has changed")
 	case own.Database != f.db.Name():
@@ -114,14 +114,14 @@ func (f *follower) takeUp(ctx context.Context) error {
 	} else if err := f.begin(ctx, f.rules.Frames()); err != nil {
 		return err
 	} else if f.at.Token == "" {
-		return journal.Stale("the last reading of them did not finish")
+		return journal.Stale("the last full read did not finish")
 	} else if err := f.checkDrift(); err != nil {
 		return err
 	}
 	if found, err := f.mirror.Rewind(ctx, f.at.Mark); ctx.Err() != nil {
 		return ctx.Err()
 	} else if !found || err != nil {
-		return journal.Stale("the mirror in %s is lost, or is not that of this graph", f.space.Name())
+		return journal.Stale("the stream's copy of the rows in %s is lost, or belongs to another graph", f.space.Name())
 	}
 	return f.watcher.Open(ctx, f.at.Log)
 }
@@ -158,7 +158,7 @@ func (f *follower) round(ctx context.Context) (behind bool, err error) {
 	if f.measure(f.rows.Produced); err != nil {
 		return false, err
 	} else if f.at.Waiting > 0 && !moment.Behind {
-		f.note("some edges refer to a vertex that the source lacks, and wait for it")
+		f.note("some edges refer to a vertex that the source lacks, and wait until it is there")
 	}
 	return moment.Behind, cmp.Or(f.watcher.Confirm(f.at.Log), f.mirror.Tidy(ctx))
 }
@@ -225,7 +225,7 @@ func (f *follower) read(ctx context.Context, moment journal.Moment, ids [][]stri
 				chunk, err = mirror.Own(chunk)
 			}
 			if errors.Is(err, frame.ErrConflict) || errors.Is(err, frame.ErrNotFound) || errors.Is(err, frame.ErrData) {
-				return nil, journal.Stale("a table is no longer as it was: %s", err)
+				return nil, journal.Stale("a table's definition has changed: %s", err)
 			} else if err != nil {
 				return nil, err
 			}

@@ -275,7 +275,7 @@ func TestLostLog(t *testing.T) {
 	f.reloads("is gone")
 	f.sql(`UPDATE customer SET name = 'Di';
 		SELECT pg_replication_slot_advance(slot_name, pg_current_wal_lsn()) FROM pg_replication_slots WHERE database = current_database()`)
-	f.reloads("is not where the graph stands")
+	f.reloads("is not at the position where the stream stopped")
 }
 
 // TestPurgedLog is not parallel, as it purges the log of all databases.
@@ -425,7 +425,7 @@ func TestEdgesWaitForTheirVertices(t *testing.T) {
 	must(t, os.RemoveAll(f.state))
 	report, err := f.try()
 	must(t, err)
-	contains(t, fmt.Sprint(report.Notes), "wait for a vertex are 4")
+	contains(t, fmt.Sprint(report.Notes), "wait for a missing vertex: 4")
 	f.follows("INSERT INTO customer (id) VALUES (2), (5)", "Customer 2 0 0", "RENTED 2 0 0", "SAW 2 0 0")
 	f.verify()
 }

@@ -98,7 +98,8 @@ func (s *stream) adopt(m *memo, known bool) error {
 	case m.Followed != nil:
 		return frame.Errorf(frame.ErrConflict, "the stream %s follows a database: give --stream another name", s.status.Name)
 	case known && keeps != (m.Mirror != ""):
-		return frame.Errorf(frame.ErrConflict, "the stream %s cannot gain or lose \"changes\": drop it first, or give --stream another name",
+		return frame.Errorf(frame.ErrConflict,
+			"the stream %s cannot have \"changes\" added to its model or removed from it: drop it first, or give --stream another name",
 			s.status.Name)
 	case changed && keeps:
 		s.note("all rows are compared again, as the model has changed")
@@ -107,7 +108,7 @@ func (s *stream) adopt(m *memo, known bool) error {
 			m.Shape.Tables[i].Declared = nil
 		}
 	case changed:
-		s.note("the model has changed: it holds for the messages from here on")
+		s.note("the model has changed: it applies to the messages from here on")
 	case keeps && !known:
 		m.Mirror = s.mirrorName()
 	}

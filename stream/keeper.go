@@ -220,7 +220,7 @@ func (k *keeper) begin(ctx context.Context) error {
 func (k *keeper) takeUp(ctx context.Context) error {
 	if k.memo.Synced != nil {
 		if err := checkFrames(ctx, k.target, k.Namespace, k.mapping.Frames(), k.planOf); errors.Is(err, frame.ErrNotFound) {
-			return journal.Stale("a frame is gone: %s", err)
+			return journal.Stale("a label or relationship type is gone: %s", err)
 		} else if err != nil {
 			return err
 		}
@@ -237,7 +237,8 @@ func (k *keeper) takeUp(ctx context.Context) error {
 	case k.memo.Synced == nil:
 		return k.prepareToLoad(ctx, found)
 	case !found:
-		return journal.Stale("the mirror in %s is lost, or is not that of this graph, so that the topics are read from their start", k.space.Name())
+		return journal.Stale("the stream's copy of the rows in %s is lost, or belongs to another graph, so the topics are read from their start",
+			k.space.Name())
 	case k.at.Loading:
 		return journal.Stale("the last comparison did not finish")
 	case !same:
@@ -323,7 +324,7 @@ func (k *keeper) seek(ctx context.Context) error {
 	} else if anew {
 		k.consumer.Close() // as the next must accept the new topic's own start too
 		k.consumer = nil
-		return journal.Stale("a topic was created anew, and its earlier rows no longer count")
+		return journal.Stale("a topic was deleted and created again, and its earlier rows no longer count")
 	}
 	k.status.Partitions = len(own)
 	k.show(ctx)

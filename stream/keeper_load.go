@@ -31,7 +31,7 @@ func (k *keeper) settle(ctx context.Context) error {
 		return nil
 	} else if early {
 		return frame.Errorf(frame.ErrConflict, "Debezium has not finished its snapshot, so the graph would lose the rows that are yet to come. "+
-			"Nothing was changed: run this again later. If the snapshot is whole, add --force")
+			"Nothing was changed: run this again later. If the snapshot is complete, add --force")
 	}
 	k.show(ctx)
 	if err := k.learnAll(ctx); err != nil {

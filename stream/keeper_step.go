@@ -118,7 +118,7 @@ func (k *keeper) judgeInStep(ctx context.Context, rows [][]event.Row) (bad []jou
 		return nil, err
 	case !k.mapping.Extends(before):
 		k.mapping = before
-		return nil, journal.Stale("a column has another type now, or a frame another name")
+		return nil, journal.Stale("a column has another type now, or a label or relationship type another name")
 	}
 	if err = k.begin(ctx); err == nil {
 		k.rows, err = k.rows.Under(ctx, event.Rules{Mapping: k.mapping}, k.memo.Synced.Shared)

@@ -173,7 +173,7 @@ func TestKeptGraphHealsItselfOrStops(t *testing.T) {
 
 	must(t, k.broker.CreateTopic(t.Context(), "people", 1))
 	k.put(0, "d", `{"age": 2, "city": "Bern"}`)
-	k.catchUp("created anew")
+	k.catchUp("deleted and created again")
 	k.answers("MATCH (p:Person) RETURN p.id", `["d"]`)
 
 	_, err := stream.Remove(t.Context(), k.target, stream.Removal{Name: "kept", Mirrors: k.config.Mirrors})
@@ -228,7 +228,7 @@ func TestWhatCannotTakeChangesSaysSo(t *testing.T) {
 
 	k.catchUp()
 	k.use(strings.Replace(people, "changes: keyed", "topic: people", 1))
-	k.fails(k.config, `cannot gain or lose "changes"`)
+	k.fails(k.config, `cannot have "changes" added`)
 }
 
 func change(op, after string, more ...string) string {
@@ -296,7 +296,7 @@ func TestTruncationAmongPartitions(t *testing.T) {
 	thing(1, 5, 12)
 	k.steps(all, "[3]", "[4]")
 	thing(1, 6, 20)
-	k.fails(k.config, "no telling which came first")
+	k.fails(k.config, "their order is unknown")
 }
 
 func TestUnfinishedSnapshotTakesNothingFromAGraph(t *testing.T) {
@@ -324,7 +324,7 @@ func TestChildBeforeItsParentAndOrderOfKeys(t *testing.T) {
 	}
 	const rented = "MATCH (c)-[:RENTED]->(f) RETURN c.id, f.title"
 	produce(t, k.broker, p.event("rental", "c", 1, row{"id": 1, "customer_id": 10, "film": "Up", "note": nil, "days": 1}))
-	k.catchUp("wait for a vertex are 2")
+	k.catchUp("wait for a missing vertex: 2")
 	k.answers(rented)
 	produce(t, k.broker, customer(10, 1), customer(9, 2), customer(-11, 3))
 	k.steps(rented, `[10,"Up"]`)

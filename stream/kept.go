@@ -16,7 +16,8 @@ import (
 
 // What follows is for any stream that keeps a graph equal to a mirror.
 
-var errNoRoom = frame.Errorf(frame.ErrUsage, "the stream needs room for its work: set Mirrors to store.Mirrors(folder), and Spool to store.Spool()")
+var errNoRoom = frame.Errorf(frame.ErrUsage,
+	"the stream needs folders for its working data: set Mirrors to store.Mirrors(folder), and Spool to store.Spool()")
 
 // stepBatches is how many times the bytes of a batch the rows of one step may have.
 const stepBatches = 8
@@ -131,7 +132,7 @@ func withWaiting(notes []string, edges int64) []string {
 	if edges == 0 {
 		return notes
 	}
-	return append(slices.Clip(notes), "the edges that wait for a vertex are "+humanize.Comma(edges)+" now")
+	return append(slices.Clip(notes), "edges that wait for a missing vertex: "+humanize.Comma(edges))
 }
 
 // changesOf lists what has become of the rows of some frames, and then of any others.

@@ -56,7 +56,7 @@ func Run(ctx context.Context, log journal.Log, m *model.Model, target frame.Sink
 		return Report{}, err
 	}
 	if s.DeadLetters == nil && s.DeadLetterTopic == "" && s.rejectLimit() != 0 {
-		return Report{}, frame.Errorf(frame.ErrUsage, "bad messages need somewhere to go")
+		return Report{}, frame.Errorf(frame.ErrUsage, "bad messages need somewhere to go: set Config.DeadLetters or Config.DeadLetterTopic")
 	}
 	started := time.Now()
 	err = runner.run(ctx)
@@ -93,8 +93,8 @@ func newStream(log journal.Log, m *model.Model, target frame.Sink, config Config
 	case !slices.Contains(target.Traits().Modes, frame.Append):
 		return nil, frame.Errorf(frame.ErrUnsupported, "a stream cannot add to %s", target.Traits().Name)
 	case !config.AtLeastOnce:
-		return nil, frame.Errorf(frame.ErrUnsupported, "%s cannot store offsets in the transaction of their messages, so a failure could double edges: "+
-			"accept that with --at-least-once", target.Traits().Name)
+		return nil, frame.Errorf(frame.ErrUnsupported, "%s cannot store offsets in the transaction of their messages, "+
+			"so a failure could add edges twice: accept that with --at-least-once", target.Traits().Name)
 	default:
 		s.inLog = true
 	}

@@ -220,7 +220,7 @@ func TestADryRunShowsTheNextMessages(t *testing.T) {
 	must(t, err)
 	contains(t, fmt.Sprint(preview.Lag, preview.Messages),
 		`3 [{topic calls, partition 0, offset 1 [(:Person {id: 2, name: "Bo"}) (:Person {id: 3}) (:Person {id: 2})-[:CALLED {n: 4}]->(:Person {id: 3})] }`,
-		`{topic calls, partition 0, offset 2 [] from: "x" is not of type int, as the keys that it must match are;`)
+		`{topic calls, partition 0, offset 2 [] from: "x" is not of type int, which is the type of the keys that it must match;`)
 	r.answers(allCalls, "[1]")
 }
 

@@ -188,7 +188,7 @@ func (s *stream) mirror(ctx context.Context) {
 	if err := s.consumer.Mirror(ctx, s.stored); err == nil {
 		s.mirrored, s.mirroredAt = maps.Clone(s.stored), time.Now()
 	} else if ctx.Err() == nil && !errors.Is(err, frame.ErrUnavailable) {
-		s.note("lag monitors see no offsets in the group %s: %s", s.memo.Group, err)
+		s.note("the offsets could not be committed to the consumer group %s, so lag monitors will not see them: %s", s.memo.Group, err)
 	}
 }
 

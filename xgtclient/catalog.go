@@ -35,7 +35,7 @@ func (c *Client) readCatalog(ctx context.Context, namespace string) (map[string]
 				c.fullName(namespace, CatalogFrame), row[1], catalogFormat)
 		}
 		if json.Unmarshal([]byte(value.Text(row[len(row)-1])), &f) != nil || !wellFormed(f) {
-			return nil, frame.Errorf(frame.ErrData, "%s has a row that is no frame's definition: mend that row, or use another namespace",
+			return nil, frame.Errorf(frame.ErrData, "%s has a row that is not a frame's definition: fix that row, or use another namespace",
 				c.fullName(namespace, CatalogFrame))
 		}
 		entries[f.Name] = append(entries[f.Name], f)

@@ -70,7 +70,7 @@ type Client struct {
 // Dial connects and logs in. The caller closes the client.
 func Dial(ctx context.Context, config Config) (_ *Client, err error) {
 	if config.TransactionSize < 0 || config.KeepAlive < 0 {
-		return nil, frame.Errorf(frame.ErrUsage, "a transaction size or a time cannot be negative")
+		return nil, frame.Errorf(frame.ErrUsage, "the transaction size and the keep-alive time cannot be negative")
 	}
 	config.Address = xgtwire.WithPort(config.Address)
 	if config.Allocator == nil {

@@ -118,7 +118,7 @@ func (c *Client) describe(ctx context.Context, namespace string, listed *xgtpb.A
 		f.Source.Frame, f.Target.Frame = listed.GetSourceVertex(), listed.GetTargetVertex()
 		if err := kit.Validate([]frame.Frame{f}, framesOf(earlier)...); err != nil {
 			f = frame.Frame{Name: f.Name, Kind: frame.Table, Columns: f.Columns}
-			f = f.Note("%q is read as a table, as its ends are not in this namespace", f.Name)
+			f = f.Note("%q is read as a table, as its source or target frame is not in this namespace", f.Name)
 			for i := range f.Columns {
 				f.Columns[i].Role = frame.Value
 			}

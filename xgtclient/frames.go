@@ -65,7 +65,7 @@ func (c *Client) CreateFrame(ctx context.Context, namespace string, f frame.Fram
 	var err error
 	index := func(key []string) uint32 {
 		if len(key) != 1 || !slices.Contains(f.ColumnNames(), key[0]) {
-			err = frame.Errorf(frame.ErrUsage, "frame %q: a key on xGT is one of the frame's columns, which %q is not", f.Name, key)
+			err = frame.Errorf(frame.ErrUsage, "frame %q: a key on xGT must be exactly one of the frame's columns, and %q is not", f.Name, key)
 			return 0
 		}
 		return uint32(slices.Index(f.ColumnNames(), key[0]))

@@ -102,7 +102,7 @@ func (c *Client) queried(ctx context.Context, namespace string) (string, error) 
 
 func only(statuses []*xgtpb.JobStatus, err error) (*xgtpb.JobStatus, error) {
 	if err != nil || len(statuses) != 1 {
-		return nil, cmp.Or(err, fmt.Errorf("xGT told of %d jobs in the place of one", len(statuses)))
+		return nil, cmp.Or(err, fmt.Errorf("xGT reported %d jobs instead of one", len(statuses)))
 	}
 	return statuses[0], nil
 }

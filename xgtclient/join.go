@@ -12,7 +12,7 @@ import (
 // checkShared refuses a plan whose load must know all its rows.
 func checkShared(plan frame.Plan, ch change) error {
 	refuse := func(format string, args ...any) error {
-		return frame.Errorf(frame.ErrUnsupported, "several machines cannot make this load: "+format, args...)
+		return frame.Errorf(frame.ErrUnsupported, "this load cannot run on several machines: "+format, args...)
 	}
 	if len(ch.Dropped) > 0 {
 		return refuse("xGT cannot swap frames, so %s would be lost if it failed. Drop them first, or use another --namespace", kit.Some(ch.Dropped))

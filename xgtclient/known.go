@@ -91,7 +91,7 @@ func (l *load) withoutKnown(t *target, batch arrow.RecordBatch) xgtwire.Batches 
 				l.count(t, frame.Counts{Skipped: 1})
 				return false, nil
 			}
-			return false, l.rejectRow(t, batch, row, "its key is on xGT already: see --on-duplicate")
+			return false, l.rejectRow(t, batch, row, "xGT already has a row with this key"+kit.DuplicateAdvice)
 		}), emit)
 	})
 }

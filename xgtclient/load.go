@@ -230,7 +230,8 @@ func (l *load) Abort(ctx context.Context) error {
 	}
 	var stands []string
 	if len(l.dropped) > 0 {
-		stands = append(stands, "the earlier "+kit.Some(l.dropped)+map[bool]string{false: " went", true: " may have gone"}[l.unsureOfDrop])
+		fate := map[bool]string{false: " were dropped", true: " may have been dropped"}[l.unsureOfDrop]
+		stands = append(stands, "the earlier rows of "+kit.Some(l.dropped)+fate)
 	}
 	for _, f := range l.plan.Frames {
 		if written := l.results[f.Name].Written; slices.Contains(l.created, f.Name) {

@@ -153,7 +153,7 @@ func TestAFailureSaysWhatStands(t *testing.T) {
 
 	copyInto(t, client, frametest.Ring(5))
 	_, err = tryCopy(t, storeOf(t, tooLarge), client, connector.Mode(frame.Replace))
-	frametest.Fails(t, err, frame.ErrExhausted, "the earlier Link, NEXT went; Link is new, with 3 rows; NEXT is new, with 0 rows")
+	frametest.Fails(t, err, frame.ErrExhausted, "the earlier rows of Link, NEXT were dropped; Link is new, with 3 rows; NEXT is new, with 0 rows")
 }
 
 func TestEveryRefusedRowIsRejectedWhole(t *testing.T) {
@@ -189,7 +189,7 @@ func TestAppendChecksKeysThatXGTDoesNot(t *testing.T) {
 	copyInto(t, client, table(props{"k": 1, "v": "a"}))
 	_, err := tryCopy(t, storeOf(t, table(props{"k": 1, "v": "b"})), client,
 		connector.Mode(frame.Append), connector.OnDuplicate(frame.DuplicateSkipSame))
-	frametest.Fails(t, err, frame.ErrData, "on xGT already")
+	frametest.Fails(t, err, frame.ErrData, "xGT already has a row with this key")
 	both := table(props{"k": 1, "v": "a"}, props{"k": 2, "v": "b"})
 	copyInto(t, client, both, connector.Mode(frame.Append), connector.OnDuplicate(frame.DuplicateSkipSame))
 	holds(t, client, both)

@@ -59,7 +59,7 @@ func TestOtherPeoplesFolders(t *testing.T) {
 		{name: "an open quote", files: map[string]string{"A.csv": ":ID\n\"a\nb\n"}, failure: "line 2: a quote is not closed"},
 		{name: "a stray file", files: map[string]string{"A.csv": ":ID\na\n", "notes.csv": "x\n"}, failure: "notes.csv has no header"},
 		{name: "a missing end", files: map[string]string{"A.csv": ":ID\na\n", "R.csv": ":START_ID,:END_ID\na,b\n"},
-			failure: "its target is no vertex"},
+			failure: `its target is neo4j_target="b", but there is no`},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			engine, err := store.Open(t.Context(), "")

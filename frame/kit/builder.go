@@ -131,7 +131,7 @@ func choose(f *frame.Field, v any) (int, error) {
 		}
 		if variant.Type.Companions() != nil {
 			if variant.Nanos < 0 && companion(frame.Nanos, v) != nil || variant.Zone < 0 && companion(frame.Zone, v) != nil {
-				return 0, fmt.Errorf("no column holds the nanoseconds or zone of %s", value.Brief(v))
+				return 0, fmt.Errorf("the nanoseconds or the zone of %s would be lost, as there is no column for them", value.Brief(v))
 			}
 		}
 		return i, value.Check(v)

@@ -20,7 +20,7 @@ func CheckPlan(p frame.Plan, target frame.Traits, existing ...frame.Frame) error
 	case !slices.Contains(target.Modes, p.Mode):
 		return frame.Errorf(frame.ErrUnsupported, "%s has no %s mode: it has %v", target.Name, p.Mode, target.Modes)
 	case p.Live && !target.Live:
-		return frame.Errorf(frame.ErrUnsupported, "%s cannot take a stream: stream into the store, and copy that", target.Name)
+		return frame.Errorf(frame.ErrUnsupported, "%s cannot be the target of a stream: stream into a store, and copy from there", target.Name)
 	case !target.Graph && (len(p.Indexes) > 0 && !target.Indexes || p.KeepIDs):
 		return frame.Errorf(frame.ErrUnsupported, "--keep-ids is for Neo4j, and --index for Neo4j and the store, not for %s", target.Name)
 	case p.IDsOf != "" && (p.IDsOf != target.Address || !target.OwnIDs):
@@ -28,9 +28,9 @@ func CheckPlan(p frame.Plan, target frame.Traits, existing ...frame.Frame) error
 	case p.IDsOf != "" && (!p.Mode.Keeps() || p.Live || p.Shared || p.OnMissing == frame.MissingCreate):
 		return frame.Errorf(frame.ErrUsage, "only one process's load that adds no vertices can know them by the target's own ids")
 	case p.OnDuplicate != "" && !slices.Contains(frame.DuplicatePolicies, p.OnDuplicate):
-		return frame.Errorf(frame.ErrUsage, "no policy for duplicates named %q: there are %v", p.OnDuplicate, frame.DuplicatePolicies)
+		return frame.Errorf(frame.ErrUsage, "--on-duplicate cannot be %q: it is one of %v", p.OnDuplicate, frame.DuplicatePolicies)
 	case p.OnMissing != "" && !slices.Contains(frame.MissingPolicies, p.OnMissing):
-		return frame.Errorf(frame.ErrUsage, "no policy for missing ends named %q: there are %v", p.OnMissing, frame.MissingPolicies)
+		return frame.Errorf(frame.ErrUsage, "--on-missing cannot be %q: it is one of %v", p.OnMissing, frame.MissingPolicies)
 	}
 	for _, op := range p.Ops {
 		if !slices.Contains(target.Ops, op) {
@@ -58,15 +58,16 @@ func checkIdentity(p frame.Plan, f frame.Frame) error {
 	for _, end := range f.Ends() {
 		column, _ := f.Column(end.Columns[0])
 		if _, loaded := frame.Find(p.Frames, end.Frame); !loaded && column.Role == frame.ID {
-			return frame.Errorf(frame.ErrUsage, "frame %q cannot join %q from another load: ids mean something within one load only", f.Name, end.Frame)
+			return frame.Errorf(frame.ErrUsage,
+				"the edges of %q cannot join the vertices of %q from another load, as ids differ from load to load: copy the vertices too", f.Name, end.Frame)
 		}
 	}
 	hasKey := len(f.Match) > 0 || len(f.Key) > 0 && !f.KeyedByID() || p.ByOwnID(f)
 	known := hasKey || f.Kind == frame.Edge && (p.Mode != frame.Update || f.Partial)
 	if p.Mode == frame.Sync && !known {
-		return frame.Errorf(frame.ErrUsage, "sync needs a key to know the rows of %q by: add --key %[1]s=PROPERTY, or use --mode replace", f.Name)
+		return frame.Errorf(frame.ErrUsage, "sync needs a key to match the rows of %q: add --key %[1]s=PROPERTY, or use --mode replace", f.Name)
 	} else if (p.ModeOf(f).Merges() && p.Mode != frame.Append || len(p.Ops) > 0) && !known {
-		return frame.Errorf(frame.ErrUsage, "%s needs a key to know the rows of %q by: add --key %s=PROPERTY", p.Mode, f.Name, f.Name)
+		return frame.Errorf(frame.ErrUsage, "%s needs a key to match the rows of %q: add --key %s=PROPERTY", p.Mode, f.Name, f.Name)
 	}
 	return nil
 }

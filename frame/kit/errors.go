@@ -21,7 +21,7 @@ func Unknown(what, name string, known []string) error {
 
 // TakenOver is a target's error for a cursor that is no longer its part's.
 func TakenOver(part string) error {
-	return frame.Errorf(frame.ErrConflict, "part %s was taken over by another writer, or its load or stream has ended", part)
+	return frame.Errorf(frame.ErrConflict, "another process has taken over writing %s, or the load or stream has ended", part)
 }
 
 // Unplanned is a target's error for a batch of a frame that its plan lacks.

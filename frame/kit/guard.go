@@ -28,7 +28,7 @@ func MostDeletes(limit frame.DeleteLimit, rows int64) (int64, error) {
 	} else if count, err := strconv.ParseUint(text, 10, 63); err == nil {
 		return int64(count), nil
 	}
-	return 0, frame.Errorf(frame.ErrUsage, `--max-deletes is a count such as 500, a share such as 80%%, or "unlimited", and not %q`, limit)
+	return 0, frame.Errorf(frame.ErrUsage, `--max-deletes must be a count such as 500, a share such as 80%%, or "unlimited", not %q`, limit)
 }
 
 // CheckDeletes is the guard: it refuses a load that takes more rows from a frame than its limit allows.
@@ -84,7 +84,7 @@ func checkCuts(plan frame.Plan, verb string, cuts []cut, brought int64) error {
 			shrinking = append(shrinking, c.text)
 		}
 	}
-	const advice = "Nothing was changed. See whether the source is whole; if those rows are meant to go, add --max-deletes"
+	const advice = "Nothing was changed. Check that the source is complete; if those rows are meant to go, add --max-deletes"
 	switch {
 	case plan.MaxDeletes == "" && brought == 0 && before > 0:
 		return frame.Errorf(frame.ErrConflict, "the source has no rows, so %s would only delete the %s that are there. %s %d",

@@ -37,11 +37,11 @@ func TestABadRowAddsNothing(t *testing.T) {
 	builder := kit.NewBuilder(memory.DefaultAllocator, f)
 	defer builder.Release()
 	for text, row := range map[string][]any{
-		"not UTF-8":           {"\xff", nil, nil},
-		"nanoseconds or zone": {"a", value.DateTime{Time: time.Unix(0, 1).In(value.Offset(0))}, nil},
-		"outside the years":   {"a", value.DateTime{Time: time.Date(300_000, 1, 1, 0, 0, 0, 0, value.Offset(0))}, nil},
-		"is too long":         {"a", nil, []any{value.Duration{Seconds: 1e10}}},
-		"not of type list":    {"a", nil, value.Duration{}},
+		"not UTF-8":               {"\xff", nil, nil},
+		"nanoseconds or the zone": {"a", value.DateTime{Time: time.Unix(0, 1).In(value.Offset(0))}, nil},
+		"outside the years":       {"a", value.DateTime{Time: time.Date(300_000, 1, 1, 0, 0, 0, 0, value.Offset(0))}, nil},
+		"is too long":             {"a", nil, []any{value.Duration{Seconds: 1e10}}},
+		"not of type list":        {"a", nil, value.Duration{}},
 	} {
 		frametest.Fails(t, builder.Append(row), frame.ErrData, text)
 	}
@@ -76,12 +76,12 @@ func TestFramesKeepTheirNamesFromLoadToLoad(t *testing.T) {
 
 func TestValidate(t *testing.T) {
 	for text, spoil := range map[string]func(frametest.Graph){
-		"needs a key":        func(g frametest.Graph) { g[0].Key = nil },
-		"is no vertex frame": func(g frametest.Graph) { g[2].Target.Frame = "Nobody" },
-		"but the key":        func(g frametest.Graph) { g[2].Columns[0].Type = frame.Text.Type() },
-		"is no type":         func(g frametest.Graph) { g[0].Columns[1].Type = frame.Decimal.Type() },
-		"could complete":     func(g frametest.Graph) { g[0].Columns[1].Role = frame.Zone },
-		"two frames":         func(g frametest.Graph) { g[1].Name = "Person" },
+		"vertices need a key":         func(g frametest.Graph) { g[0].Key = nil },
+		"no vertices of that name":    func(g frametest.Graph) { g[2].Target.Frame = "Nobody" },
+		"but the key":                 func(g frametest.Graph) { g[2].Columns[0].Type = frame.Text.Type() },
+		"is not a type":               func(g frametest.Graph) { g[0].Columns[1].Type = frame.Decimal.Type() },
+		"could complete":              func(g frametest.Graph) { g[0].Columns[1].Role = frame.Zone },
+		"two labels, types or tables": func(g frametest.Graph) { g[1].Name = "Person" },
 	} {
 		graph := frametest.Movies()
 		spoil(graph)

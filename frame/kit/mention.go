@@ -42,7 +42,7 @@ func Mention(plan frame.Plan, holdsMore func(frame.Frame) (bool, error)) ([]fram
 
 // StaysNote tells the user of a [frame.Frame.Mentioned] frame.
 func StaysNote(f frame.Frame) string {
-	return fmt.Sprintf("the vertices of %q stay, as the load has only part of them", f.Name)
+	return fmt.Sprintf("no vertex of %q is deleted, as the load has only some of their data", f.Name)
 }
 
 // HasProperties reports whether a frame has properties beside those that its rows are known by.

@@ -102,7 +102,7 @@ func (n Naming) Columns(f frame.Frame) frame.Frame {
 	for i, name := range n.Distinct(wanted, n.ReservedColumns...) {
 		names[order[i]] = name
 		if name != wanted[i] {
-			f = f.Note("column %q is named %q, as its own name is taken or not allowed", wanted[i], name)
+			f = f.Note("column %q is renamed to %q, as its own name is taken or not allowed", wanted[i], name)
 		}
 	}
 	return f.WithColumnNames(names)
@@ -133,7 +133,7 @@ func (n Naming) Frames(frames, existing []frame.Frame) []frame.Frame {
 	for i, f := range fitted {
 		if f.Wanted = ""; f.Name != frames[i].Name {
 			f.Wanted = frames[i].Name
-			f = f.Note("frame %q is named %q, as its own name is taken or not allowed", f.Wanted, f.Name)
+			f = f.Note("%q is renamed to %q, as its own name is taken or not allowed", f.Wanted, f.Name)
 		}
 		fitted[i] = n.Columns(f)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -25,16 +26,32 @@ func RowMap(fields frame.Fields, values []any) map[string]any {
 
 // DescribeRow names a row from [RowMap] by its key and ends, for messages.
 func DescribeRow(f frame.Frame, row map[string]any) string {
-	var parts []string
-	for _, name := range slices.Concat(f.Key, f.Source.Columns, f.Target.Columns) {
-		column, _ := f.Column(name)
-		parts = append(parts, column.PropertyName()+"="+value.Brief(row[column.PropertyName()]))
-	}
+	parts := cells(f, slices.Concat(f.Key, f.Source.Columns, f.Target.Columns), row)
 	for _, property := range f.Match {
 		parts = append(parts, property+"="+value.Brief(row[property]))
 	}
 	return "the row with " + strings.Join(parts, ", ")
 }
+
+func cells(f frame.Frame, columns []string, row map[string]any) (parts []string) {
+	for _, name := range columns {
+		column, _ := f.Column(name)
+		parts = append(parts, column.PropertyName()+"="+value.Brief(row[column.PropertyName()]))
+	}
+	return parts
+}
+
+// MissingEnd is the reason to reject an edge whose source (side 0) or target (side 1) is not there. The row is from [RowMap], or nil.
+func MissingEnd(edges frame.Frame, side int, row map[string]any) string {
+	name, end := []string{"source", "target"}[side], edges.Ends()[side]
+	if row == nil {
+		return fmt.Sprintf("there is no %q with the key that its %s has in %s", end.Frame, name, strings.Join(end.Columns, ", "))
+	}
+	return fmt.Sprintf("its %s is %s, but there is no %q with that key", name, strings.Join(cells(edges, end.Columns, row), ", "), end.Frame)
+}
+
+// DuplicateAdvice ends the reason to reject a row whose key is known.
+const DuplicateAdvice = " (to skip such rows, add --on-duplicate skip)"
 
 // RejectAt sets a row of a batch aside, with its values as they came.
 func RejectAt(f frame.Frame, batch frame.Batch, at int, reason string) frame.Reject {

@@ -25,7 +25,7 @@ type Pick struct {
 func Select(catalog []frame.Frame, sel frame.Selection) ([]Pick, error) {
 	if len(sel.MarkerLabels) > 0 || sel.FramePerLabel {
 		return nil, frame.Errorf(frame.ErrUnsupported,
-			"--marker-labels and --frame-per-label shape frames from Neo4j; this source's frames have their shape already")
+			"--marker-labels and --frame-per-label apply only when the source is Neo4j: leave them out")
 	}
 	if err := CheckSelection(sel, knownIn(catalog)); err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ func Validate(frames []frame.Frame, known ...frame.Frame) error {
 	byName := map[string]frame.Frame{}
 	for _, f := range frames {
 		if _, twice := byName[f.Name]; twice {
-			return frame.Errorf(frame.ErrUsage, "two frames are named %q", f.Name)
+			return frame.Errorf(frame.ErrUsage, "two labels, types or tables are named %q", f.Name)
 		}
 		byName[f.Name] = f
 	}
@@ -25,7 +25,7 @@ func Validate(frames []frame.Frame, known ...frame.Frame) error {
 	}
 	for _, f := range frames {
 		if err := validate(f, byName); err != nil {
-			return frame.Errorf(frame.ErrUsage, "frame %q: %w", f.Name, err)
+			return frame.Errorf(frame.ErrUsage, "%q: %w", f.Name, err)
 		}
 	}
 	return nil
@@ -36,11 +36,11 @@ func validate(f frame.Frame, frames map[string]frame.Frame) error {
 	case f.Name == "":
 		return errors.New("it has no name")
 	case !slices.Contains([]frame.Kind{frame.Table, frame.Vertex, frame.Edge}, f.Kind):
-		return fmt.Errorf("%q is no kind of frame", f.Kind)
+		return fmt.Errorf("%q is not a kind of frame", f.Kind)
 	case len(f.Columns) == 0:
 		return errors.New("it has no columns")
 	case f.Kind == frame.Vertex && len(f.Key) == 0:
-		return errors.New("a vertex frame needs a key")
+		return errors.New("vertices need a key")
 	}
 	if err := validateColumns(f); err != nil {
 		return err
@@ -71,7 +71,7 @@ func validateColumns(f frame.Frame) error {
 		case seen[c.Name]:
 			return fmt.Errorf("two columns are named %q", c.Name)
 		case !valid(c.Type):
-			return fmt.Errorf("column %q: %s is no type", c.Name, c.Type)
+			return fmt.Errorf("column %q: %s is not a type", c.Name, c.Type)
 		case c.Role == frame.ID && c.Type != frame.Int.Type():
 			return fmt.Errorf("column %q: an id is an integer", c.Name)
 		case c.Role.Companion() && !slices.Contains(last.Type.Companions(), c.Role):
@@ -86,10 +86,11 @@ func validateColumns(f frame.Frame) error {
 
 func validateEnd(f frame.Frame, end frame.End, vertices frame.Frame) error {
 	if vertices.Kind != frame.Vertex {
-		return fmt.Errorf("its end %q is no vertex frame", end.Frame)
+		return fmt.Errorf("its edges join %q, but there are no vertices of that name", end.Frame)
 	}
 	if len(end.Columns) != len(vertices.Key) {
-		return fmt.Errorf("its end %q has the key %q, which %q cannot hold", end.Frame, vertices.Key, end.Columns)
+		return fmt.Errorf("its edges join %q, whose key is %q, by the columns %q: give one column for each of the key's",
+			end.Frame, vertices.Key, end.Columns)
 	}
 	for i, name := range end.Columns {
 		column, ok := f.Column(name)

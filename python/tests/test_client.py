@@ -119,7 +119,7 @@ def test_callers_send_no_url_path_or_sql_for_a_store(ferry, served):
         lambda: ferry.inspect(where={"Person": "true"}),
         lambda: ferry.plan(source="other", where={"Person": "true"}),
     ):
-        with pytest.raises(graphferry.DeniedError, match="no SQL"):
+        with pytest.raises(graphferry.DeniedError, match="does not accept SQL"):
             call()
     with pytest.raises(graphferry.UsageError, match="served store"):
         ferry.transfer(source="neo4j", target="other")
@@ -159,7 +159,7 @@ def test_large_and_empty_tables(ferry, namespace):
 
 def test_rejects(ferry, namespace, tmp_path):
     twice = {"id": [1, 1, 2], "name": ["Ada", "again", "Bo"]}
-    with pytest.raises(graphferry.DataError, match="came twice"):
+    with pytest.raises(graphferry.DataError, match="another row has the same key"):
         ferry.upload(twice, "Person", key="id", namespace=namespace)
     assert namespace not in ferry.namespaces()
     report = ferry.upload(twice, "Person", key="id", namespace=namespace, max_rejects=1)

@@ -95,13 +95,13 @@ def test_topics_are_read_from_where_the_last_copy_ended(local):
     assert local.copy(kafka, model=KAFKA_MODEL).written == 0
     assert local.query("MATCH (c:Company) RETURN count(*) AS n")["n"].to_pylist() == [2]
     for unfit in ({"mode": "replace"}, {"sample": 1}):
-        with pytest.raises(graphferry.UsageError, match="does not go with a stream"):
+        with pytest.raises(graphferry.UsageError, match="cannot be used with a stream"):
             local.copy(kafka, model=KAFKA_MODEL, **unfit)
 
 
 def test_a_stream_keeps_no_password_and_starts_only_when_asked(local):
     kafka = needed("KAFKA")
-    with pytest.raises(graphferry.UsageError, match="can have no password"):
+    with pytest.raises(graphferry.UsageError, match="cannot have a password"):
         local.create_stream("jobs", kafka.replace("://", "://ada:secret@"), KAFKA_MODEL)
     local.create_stream("jobs", kafka, KAFKA_MODEL)
     assert local.start_stream("jobs").state == "running"

@@ -110,7 +110,7 @@ func TestXGTTakesNoPartTwice(t *testing.T) {
 	copying := r.copy(slices.Concat(args, slowly)...)
 	worker, _ := r.midPart(copying)
 	r.check(worker.Process.Kill())
-	r.ends(copying, 1, "xGT keeps no record of what it has of a part")
+	r.ends(copying, 1, "xGT keeps no record of which rows arrived")
 
 	r.addWorker()
 	if report := r.report(r.ends(r.copy(args...), 0)); report.Total().Written != people+300 { // so the first left no frame
@@ -173,10 +173,10 @@ func TestKeysThatComeTwiceInDifferentParts(t *testing.T) {
 				r.lines(fmt.Sprintf("in/hushers/%d.csv", file), "id", 500, person)
 			}
 			args := []string{"in", c.target, "--as-vertices", "hushers=id", "--batch-size", "100"}
-			r.ends(r.copy(args...), 1, `id="hush`, "came twice")
+			r.ends(r.copy(args...), 1, `id="hush`, "another row has the same key")
 			skipping := r.copy(append(args, "--on-duplicate", "skip", "--mode", "replace")...)
 			if c.target != "@db" {
-				r.ends(skipping, 1, "a duplicate key or a missing end stops the copy")
+				r.ends(skipping, 1, "a duplicate key or an edge with a missing vertex stops the copy")
 				r.check(os.RemoveAll(r.path("in")))
 				r.writeGraph("hush1,hushnobody,a")
 				r.ends(r.copy(append([]string{"in", c.target}, asGraph...)...), 1, "hushnobody", "cannot be set aside")

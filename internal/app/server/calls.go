@@ -60,8 +60,8 @@ func (s *Server) call(ctx context.Context, method string, handle func(context.Co
 func (s *Server) guarded(ctx context.Context, method string, handle func(context.Context) (any, error)) (reply any, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			s.config.Log.Error("a call met a fault", "method", method, "cause", cause, "stack", string(debug.Stack()))
-			err = errors.New("the call met a fault in the server")
+			s.config.Log.Error("a call failed with an internal error", "method", method, "cause", cause, "stack", string(debug.Stack()))
+			err = errors.New("the call failed with an internal error: see the server's log")
 		}
 	}()
 	if ctx, err = s.admit(frame.WithStallLimit(ctx, s.stallLimit), method); err != nil {

@@ -95,8 +95,8 @@ func (r *run) judgeReading(ended result) outcome {
 }
 
 // admits finds the words by which an error says that the target is not as it was.
-var admits = regexp.MustCompile(`stays in Neo4j|Neo4j is left between|Neo4j has the new graph|cannot roll a load back|may ` +
-	`have the load|have the load`)
+var admits = regexp.MustCompile(`stays in Neo4j|Neo4j is left between|Neo4j has the new graph|cannot roll a load back|` +
+	`may have the load|have the new rows`)
 
 // finish checks that the earlier data is whole, and finishes the copy.
 func (r *run) finish(ended result) outcome {

@@ -46,7 +46,7 @@ func TestSyncChangedBy(t *testing.T) {
 			night("was read whole", "CREATE TABLE orders (id int PRIMARY KEY, city varchar(9), note text, at timestamp(6) "+zoned+" NULL)",
 				`INSERT INTO orders VALUES (1, 'Oslo', 'a', '2020-01-01'), (2, 'Rome', 'b', '2020-01-02'), (3, 'Oslo', 'c', '2020-01-03'),
 				(4, 'Oslo', 'd', '2020-01-08 10:00:00.5'), (5, 'Oslo', 'e', NULL), (6, 'Oslo', 'f', '2020-01-04')`)
-			night("the keys and 3 rows were read", "DELETE FROM orders WHERE id = 2",
+			night("all keys were read, and 3 whole rows", "DELETE FROM orders WHERE id = 2",
 				"UPDATE orders SET city = 'Bern', note = NULL, at = '2020-01-05' WHERE id = 1", // as by a long transaction
 				"UPDATE orders SET note = 'again' WHERE id IN (4, 5)")
 			night("was read whole", "ALTER TABLE orders ADD more int", "UPDATE orders SET note = 'unseen' WHERE id = 3")

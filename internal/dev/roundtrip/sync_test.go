@@ -269,7 +269,7 @@ func TestSyncIntoUsersTables(t *testing.T) {
 			team := func(id int, name string, budget int) props { return props{"id": id, "name": name, "budget": budget} }
 			teams := frametest.Table("team", team(1, "RED", 5), team(3, "green", 6), team(4, "grey", 7))
 			_, err := s.copy("shop", frametest.Graph{teams}, connector.Mode(frame.Sync))
-			frametest.Fails(t, err, frame.ErrData, `2 of table "staff" refer to them`)
+			frametest.Fails(t, err, frame.ErrData, `table "staff" refers to them by team, in 2 of its rows`)
 			s.sync(frametest.Graph{teams, frametest.Table("staff", props{"id": 1, "team": 3, "boss": 3}, props{"id": 3, "team": 1})},
 				"team 1 1 1 1", "staff 1 1 1 0")
 			got := db.Must(t, "SELECT concat(name, ' ', boss, ' ', remark) FROM staff JOIN team ON team.id = team WHERE staff.id = 1;")

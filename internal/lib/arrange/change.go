@@ -6,6 +6,7 @@ package arrange
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/frame/kit"
@@ -55,7 +56,7 @@ func Supersedes(plan frame.Plan, other frame.Pending) bool {
 
 // claims lists what a frame stands for: its name, and its own labels or type.
 func claims(f frame.Frame) []string {
-	all := []string{"frame " + f.Name}
+	all := []string{strconv.Quote(f.Name)}
 	for _, label := range f.Labels {
 		all = append(all, "label "+label)
 	}
@@ -116,12 +117,12 @@ func arrangeKeep(plan frame.Plan, target string, existing []frame.Frame) (Change
 				}
 				ch.Kept[f.Name] = old
 			case plan.Mode.Merges() && slices.ContainsFunc(f.Labels, func(label string) bool { return slices.Contains(old.Labels, label) }):
-				return Change{}, frame.Errorf(frame.ErrConflict, "the labels of %q are in %s's frame %q, so the graph's shape has changed: "+
+				return Change{}, frame.Errorf(frame.ErrConflict, "the labels of %q are grouped differently than in %s, which has them in %q: "+
 					"load into another --namespace, and compare the two", f.Name, target, old.Name)
 			}
 		}
 		if _, ok := ch.Kept[f.Name]; !ok && plan.Mode == frame.Update {
-			return Change{}, kit.Unknown("frame to update", f.Name, frame.Names(existing))
+			return Change{}, kit.Unknown("label, type or table to update", f.Name, frame.Names(existing))
 		}
 	}
 	return ch, nil
@@ -129,8 +130,8 @@ func arrangeKeep(plan frame.Plan, target string, existing []frame.Frame) (Change
 
 func checkCompatible(plan frame.Plan, target string, old, f frame.Frame) error {
 	refuse := func(what string) error {
-		return frame.Errorf(frame.ErrConflict, "cannot %s into %s's %s frame %q, which has %s: "+
-			"give the load the same, or keep the two apart with --rename or --namespace", plan.Mode, target, old.Kind, old.Name, what)
+		return frame.Errorf(frame.ErrConflict, "cannot %s into %q in %s, as it has %s: "+
+			"make the load match, or keep the two apart with --rename or --namespace", plan.Mode, old.Name, target, what)
 	}
 	sameColumns := func(a, b []string) bool { return slices.Equal(slotsNamed(old, a), slotsNamed(f, b)) }
 	hasEdges := slices.ContainsFunc(plan.Frames, func(e frame.Frame) bool { return e.Source.Frame == f.Name || e.Target.Frame == f.Name })
@@ -138,12 +139,12 @@ func checkCompatible(plan frame.Plan, target string, old, f frame.Frame) error {
 	case plan.Mode == frame.Update && f.Kind != frame.Edge && old.Kind != frame.Edge && !hasEdges:
 		return nil // any rows that have the right properties can update
 	case old.Kind != f.Kind:
-		return refuse("another kind of rows")
+		return refuse(fmt.Sprintf("%s rows, and the load has %s rows", old.Kind, f.Kind))
 	case !sameColumns(old.Key, f.Key):
 		return refuse(fmt.Sprintf("another key, %q", old.Key))
 	case old.Type != f.Type || old.Source.Frame != f.Source.Frame || old.Target.Frame != f.Target.Frame ||
 		!sameColumns(old.Source.Columns, f.Source.Columns) || !sameColumns(old.Target.Columns, f.Target.Columns):
-		return refuse("another type or other ends")
+		return refuse("another type, source or target")
 	case len(f.Match) > 0 && len(f.Key) > 0 && !f.KeyedByID() && !slices.Equal(f.Match, keyProperties(f)):
 		return refuse(fmt.Sprintf("the key %q, and cannot be matched on %q", old.Key, f.Match))
 	}

@@ -49,10 +49,10 @@ func keepMentioned(plan frame.Plan, target frame.Traits, existing []frame.Frame)
 		switch _, there := overlap(f, taken); {
 		case !f.Mentioned || !there:
 		case !merges(target):
-			return Change{}, frame.Errorf(frame.ErrUnsupported, "the load has only part of what %s holds of %q, and cannot merge with it there: "+
-				"load all of %[2]q with it, or write to another place", target.Name, f.Name)
+			return Change{}, frame.Errorf(frame.ErrUnsupported,
+				"%s cannot merge rows, and the load has only some of the data of %q: select all of %[2]q, or write to another place", target.Name, f.Name)
 		case !plan.Frames[i].Mentioned:
-			return Change{}, frame.Errorf(frame.ErrConflict, "%q has more in %s than when the load began: run it again", f.Name, target.Name)
+			return Change{}, frame.Errorf(frame.ErrConflict, "%q has gained properties or edges in %s since the load began: run it again", f.Name, target.Name)
 		default:
 			merged.Frames = append(merged.Frames, f)
 		}
@@ -65,7 +65,7 @@ func keepMentioned(plan frame.Plan, target frame.Traits, existing []frame.Frame)
 }
 
 func retiredNote(old frame.Frame) string {
-	return fmt.Sprintf("frame %q is retired: this selection no longer makes it", old.Name)
+	return fmt.Sprintf("%q is dropped: an earlier run of this copy loaded it, and this run does not", old.Name)
 }
 
 func arrangeReplace(plan frame.Plan, target frame.Traits, existing []frame.Frame) (Change, error) {
@@ -96,7 +96,7 @@ func arrangeReplace(plan frame.Plan, target frame.Traits, existing []frame.Frame
 			ch.Joined = append(ch.Joined, old)
 			continue
 		default:
-			obstacle = fmt.Sprintf("%q, whose edges join a replaced frame", old.Name)
+			obstacle = fmt.Sprintf("%q, whose edges join replaced vertices", old.Name)
 		}
 		if obstacle != "" {
 			obstacles, ch.Notes = append(obstacles, obstacle), append(ch.Notes, "dropped "+obstacle)
@@ -136,10 +136,10 @@ func shapeChanges(old, f frame.Frame) (notes []string) {
 		return columns
 	}
 	if gained := only(f, old); gained != nil {
-		notes = append(notes, fmt.Sprintf("frame %q gains %s", f.Name, strings.Join(gained, ", ")))
+		notes = append(notes, fmt.Sprintf("%q gains %s", f.Name, strings.Join(gained, ", ")))
 	}
 	if lost := only(old, f); lost != nil {
-		notes = append(notes, fmt.Sprintf("frame %q loses %s", f.Name, strings.Join(lost, ", ")))
+		notes = append(notes, fmt.Sprintf("%q loses %s", f.Name, strings.Join(lost, ", ")))
 	}
 	return notes
 }

@@ -67,7 +67,7 @@ func (v Value) point() (any, error) {
 	y, hasY := part("y", frame.Float).(float64)
 	z, hasZ := part("z", frame.Float).(float64)
 	if !hasSRID || !hasX || !hasY || srid != int64(int32(srid)) || hasZ != (v.Member("z").Kind() != Null) {
-		return nil, fmt.Errorf("%s is no point, which has the numbers srid, x, y and perhaps z", v)
+		return nil, fmt.Errorf("%s is not a point, which needs the numbers srid, x, y and perhaps z", v)
 	}
 	return value.Point{SRID: int32(srid), X: x, Y: y, Z: z, HasZ: hasZ}, nil
 }

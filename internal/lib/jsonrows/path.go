@@ -25,17 +25,18 @@ func ParsePath(text string) (Path, error) {
 	for rest, more := text, true; more; rest, more = strings.CutPrefix(rest, ".") {
 		name, after, err := cutName(rest)
 		if err != nil {
-			return nil, fmt.Errorf("%q is no field: %w", text, err)
+			return nil, fmt.Errorf("%q is not a valid field: %w", text, err)
 		}
 		path, rest = append(path, Step{Name: name}), after
 		for ; strings.HasPrefix(rest, "[]") && len(path) <= MaxSteps; rest = rest[2:] {
 			path = append(path, Step{Each: true})
 		}
 		if len(path) > MaxSteps {
-			return nil, fmt.Errorf("a field has at most %d steps", MaxSteps)
+			return nil, fmt.Errorf("a field can be nested at most %d deep", MaxSteps)
 		}
 		if rest != "" && rest[0] != '.' {
-			return nil, fmt.Errorf("%q is no field: write a.b for a nested field, a[] for each item of a list, and other names between backticks", text)
+			return nil, fmt.Errorf("%q is not a valid field: write a.b for a nested field, a[] for each item of a list, and other names between backticks",
+				text)
 		}
 	}
 	return path, nil
@@ -102,7 +103,7 @@ func (v Value) Get(path Path, leaf func(Value) (any, error)) (any, error) {
 		only, err := v.Get(path[1:], leaf)
 		return []any{only}, err
 	case kind != Object:
-		return nil, fmt.Errorf("%s is no object, so it has no %q", v, path[0].Name)
+		return nil, fmt.Errorf("%s is not an object, so it has no %q", v, path[0].Name)
 	}
 	return v.Member(path[0].Name).Get(path[1:], leaf)
 }

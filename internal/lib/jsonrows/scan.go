@@ -235,7 +235,7 @@ func (r *Record) explain() error {
 		}
 		if end := int(decoder.InputOffset()); token.Kind() == '0' {
 			if raw := r.text[end-len(token.String()) : end]; strings.ContainsAny(raw, "NI") && !scalar.IsSpecial(raw) {
-				return fmt.Errorf("it is not JSON: %s is no value", value.Brief(raw))
+				return fmt.Errorf("it is not JSON: %s is not a value", value.Brief(raw))
 			}
 		}
 	}

@@ -39,7 +39,7 @@ func (p *Publication) checkComputed(t *Target, columns []string) error {
 			differing = "(SELECT v FROM (" + both + ") b GROUP BY v HAVING SUM(n) > 0) d"
 		}
 		if rows, err := p.Count(differing); err != nil || rows > 0 {
-			return cmp.Or(err, frame.Errorf(frame.ErrData, "the database fills column %q of table %q itself, and has other values there than the load: "+
+			return cmp.Or(err, frame.Errorf(frame.ErrData, "the database fills column %q of table %q itself, and its values differ from the load's: "+
 				"to keep the database's, leave the column out with --exclude", name, t.Result.Name))
 		}
 	}

@@ -128,8 +128,8 @@ func (p *Publication) deleteRows(name, table, statement string, goes func(alias 
 			pointing += " AND NOT " + goes("c")
 		}
 		if rows, err := p.Count(pointing); err != nil || rows > 0 {
-			return 0, cmp.Or(err, frame.Errorf(frame.ErrData, "rows of %q cannot be deleted, as %d of table %q refer to them by %s: "+
-				"change those first, or load that table too", name, rows, r.Frame, commas(r.Columns)))
+			return 0, cmp.Or(err, frame.Errorf(frame.ErrData, "rows of %q cannot be deleted, as table %q refers to them by %s, in %d of its rows: "+
+				"change those first, or load that table too", name, r.Frame, commas(r.Columns), rows))
 		}
 	}
 	return p.change(statement, table+" t WHERE "+goes("t"))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/frame/kit"
 )
 
 // end is one end of a target's edges.
@@ -15,7 +16,8 @@ type end struct {
 	edges *Target
 	// columns are the staged ones.
 	columns []string
-	side    string
+	// side is 0 for the source, and 1 for the target.
+	side int
 }
 
 // endsAt lists the ends of the targets' staged edges, by their vertex frames.
@@ -24,7 +26,7 @@ func endsAt(targets []*Target) map[string][]end {
 	for _, t := range targets {
 		for i, at := range t.Loaded.Ends() {
 			if t.Rows > 0 && !t.EndsFound {
-				ends[at.Frame] = append(ends[at.Frame], end{t, t.StagedOf(at.Columns...), []string{"source", "target"}[i]})
+				ends[at.Frame] = append(ends[at.Frame], end{t, t.StagedOf(at.Columns...), i})
 			}
 		}
 	}
@@ -139,7 +141,7 @@ func (p *Publication) settleEnd(vertices string, e end) error {
 			return err
 		}
 	}
-	return p.reject(e.edges, dangling(), fmt.Sprintf("its %s is no vertex of %q", e.side, vertices))
+	return p.rejectEach(e.edges, dangling(), func(row map[string]any) string { return kit.MissingEnd(e.edges.Loaded, e.side, row) })
 }
 
 // createEnds adds a vertex with just its key for each that is missing.

@@ -56,6 +56,6 @@ func (p *Publication) checkJoined(edges frame.Frame, at frame.End) error {
 	if err != nil || dangling == 0 {
 		return err
 	}
-	return frame.Errorf(frame.ErrConflict, "replacing would leave %d of the edges of %q without their vertex, which the load's %q lacks. "+
+	return frame.Errorf(frame.ErrConflict, "replacing would leave %d of the edges of %q without their vertex, which is not among the new rows of %q. "+
 		"Nothing was changed: copy those edges too, or use --mode upsert, which deletes no vertex", dangling, edges.Name, at.Frame)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/frame/kit"
 )
 
 // rejectBadKeys sets aside the rows whose key is null, and the duplicates that the plan does not excuse.
@@ -18,17 +19,18 @@ func (p *Publication) rejectBadKeys(t *Target) error {
 	if f.KeyedByID() && !f.KeyIsSound() {
 		// Ids are compared within the load only, so what the plan excuses can go at once.
 		ids := p.repeated(t, t.StagedOf(f.Key...), false)
-		steps = append(steps, func() error { return p.rejectDuplicates(t, ids, "f", "its id came twice") }, func() error { return p.excuse(t, ids) })
+		steps = append(steps, func() error { return p.rejectDuplicates(t, ids, "f", "another row has the same id") },
+			func() error { return p.excuse(t, ids) })
 	}
 	if t.Mode.Merges() && len(t.Matched) > 0 {
 		steps = append(steps, func() error {
-			return p.reject(t, "WHERE NOT ("+p.identified(t, "s")+")", fmt.Sprintf("it has no %q to be matched on", f.Match))
+			return p.reject(t, "WHERE NOT ("+p.identified(t, "s")+")", fmt.Sprintf("it cannot be matched, as it has no %s", kit.Some(f.Match)))
 		})
 	}
 	if err := InOrder(append(steps, func() error { return p.rejectKnown(t) })...); err != nil || !t.mayRepeat() {
 		return err
 	}
-	return p.rejectDuplicates(t, p.repeatedIdentity(t), "f", "its key came twice")
+	return p.rejectDuplicates(t, p.repeatedIdentity(t), "f", "another row has the same key")
 }
 
 func (t *Target) mayRepeat() bool {
@@ -42,7 +44,7 @@ func (p *Publication) rejectKnown(t *Target) error {
 	if err := p.checkUnambiguous(t); err != nil || !t.addsOnly() {
 		return err
 	}
-	return p.rejectDuplicates(t, p.Known(t), "t", "its key is in "+p.Dialect.Known+" already")
+	return p.rejectDuplicates(t, p.Known(t), "t", p.Dialect.Known+" already has a row with this key")
 }
 
 // rejectDuplicates takes a join of duplicates to the rows that stay, which are f or t.
@@ -58,7 +60,7 @@ func (p *Publication) rejectDuplicates(t *Target, join, stays, reason string) er
 		differs := " WHERE NOT " + p.identical(t, t.Carried(), p.incoming(t, "s", t.Carried()), first(t, stays, t.Carried()))
 		return p.reject(t, join+differs, reason+", with other values")
 	}
-	return p.reject(t, join, reason+": see --on-duplicate")
+	return p.reject(t, join, reason+kit.DuplicateAdvice)
 }
 
 // skipDuplicates drops those that were not rejected. By now their edges point to the row that stays.

@@ -25,7 +25,7 @@ type Engine interface {
 	// Collapse leaves one staged row for each identity of a [frame.Frame.Partial] frame, and reports whether it is so.
 	Collapse(t *Target) (bool, error)
 	// Reject hands over the staged rows that are [Publication.Marked].
-	Reject(t *Target, reason string) error
+	Reject(t *Target, reason Reason) error
 	// Ready readies a frame's table for the staged rows, or takes the staging table for it.
 	Ready(t *Target) (taken bool, err error)
 	// ReadyStamps gives the SQL name of a frame's table of stamps, and the columns that it has.
@@ -35,6 +35,9 @@ type Engine interface {
 	// Explain says in an error which frame it is about, if it does not.
 	Explain(name string, err error) error
 }
+
+// Reason says why a row is rejected. The row is nil if the engine cannot read it back.
+type Reason func(row map[string]any) string
 
 // Dialect is how an engine's SQL differs. In a template, %[1]s and so on stand for what its comment lists.
 type Dialect struct {

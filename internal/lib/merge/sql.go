@@ -161,6 +161,10 @@ func (p *Publication) skip(t *Target, join string) error {
 }
 
 func (p *Publication) reject(t *Target, join, reason string) error {
+	return p.rejectEach(t, join, func(map[string]any) string { return reason })
+}
+
+func (p *Publication) rejectEach(t *Target, join string, reason Reason) error {
 	return p.remove(t, join, func(rows int64) frame.Counts { return frame.Counts{Rejected: rows} }, func() error { return p.Reject(t, reason) })
 }
 

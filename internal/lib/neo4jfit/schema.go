@@ -52,7 +52,7 @@ func Fit(plan frame.Plan) (_ frame.Plan, err error) {
 		}
 		for _, name := range slices.Concat(plan.Frames[i].Tags(), f.Properties()) {
 			if !isLabel(name) {
-				return plan, frame.Errorf(frame.ErrUnsupported, "frame %q has the name %q, which Neo4j cannot hold", f.Name, name)
+				return plan, frame.Errorf(frame.ErrUnsupported, "%q has a label, type or property named %q, which Neo4j does not allow", f.Name, name)
 			}
 		}
 		if plan.KeepIDs && f.KeyedByID() && slices.Contains(f.Properties(), f.Key[0]) {

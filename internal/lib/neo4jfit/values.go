@@ -25,12 +25,12 @@ func Property(v any) (any, error) {
 	for i, item := range list {
 		switch item := item.(type) {
 		case nil:
-			return nil, errors.New("Neo4j stores no list with a null in it")
+			return nil, errors.New("Neo4j cannot store a list with a null in it")
 		case []any, []byte:
-			return nil, errors.New("Neo4j stores no list of lists or of bytes")
+			return nil, errors.New("Neo4j cannot store a list of lists or of bytes")
 		case value.Point:
 			if item.SRID != list[0].(value.Point).SRID {
-				return nil, errors.New("Neo4j stores no list of points in several reference systems")
+				return nil, errors.New("Neo4j cannot store a list of points in several reference systems")
 			}
 		}
 		var err error
@@ -64,7 +64,7 @@ func checkPoint(p value.Point) error {
 	onEarth := p.SRID == 4326 || p.SRID == 4979
 	switch {
 	case Systems[p.SRID] == "" || p.HasZ != (p.SRID == 4979 || p.SRID == 9157):
-		return fmt.Errorf("%s is in no reference system that Neo4j has", p)
+		return fmt.Errorf("%s is not in a coordinate reference system that Neo4j has", p)
 	case !finite || onEarth && (math.Abs(p.X) > 180 || math.Abs(p.Y) > 90):
 		return fmt.Errorf("%s is outside its reference system", p)
 	}

@@ -37,7 +37,7 @@ type Options struct {
 // Check refuses what no result could make right.
 func (o Options) Check() error {
 	if o.MaxNodes < 2 || o.MaxNodes > mostNodes {
-		return frame.Errorf(frame.ErrUsage, "--max-nodes is from 2 to %s, and not %d", humanize.Comma(mostNodes), o.MaxNodes)
+		return frame.Errorf(frame.ErrUsage, "--max-nodes must be from 2 to %s, not %d", humanize.Comma(mostNodes), o.MaxNodes)
 	}
 	return nil
 }
@@ -146,7 +146,7 @@ func (g *graph) notes() (notes []string) {
 			humanize.Comma(g.bare), humanize.IBytes(mostValueBytes)))
 	}
 	if gone := len(g.unread()); gone > 0 {
-		notes = append(notes, fmt.Sprintf("Of the nodes at the relationships' ends, %s could not be found, and have no label or property here.",
+		notes = append(notes, fmt.Sprintf("Of the relationships' source and target nodes, %s could not be found, and have no label or property here.",
 			humanize.Comma(int64(gone))))
 	}
 	return notes

@@ -33,7 +33,7 @@ func StrictnessFor(e frame.Expectation) Strictness {
 }
 
 // ErrNoKey is the cause of the error for a value that is refused [AsKey].
-var ErrNoKey = errors.New("as the keys that it must match are")
+var ErrNoKey = errors.New("which is the type of the keys that it must match")
 
 // Misfit is the error for a value that is refused.
 func (s Strictness) Misfit(v any, t frame.Type) error {

@@ -52,7 +52,7 @@ func fitTemporal(text string, v any, base frame.Base, zone *time.Location) (any,
 	case value.LocalDateTime:
 		switch {
 		case base == frame.DateTime && zone == nil:
-			return nil, fmt.Errorf("%s is no instant: %w", value.Brief(text), ErrNoOffset)
+			return nil, fmt.Errorf("%s is not an exact point in time: %w", value.Brief(text), ErrNoOffset)
 		case base == frame.DateTime:
 			if zoned := value.WallClock(t.Time, zone); value.WallClock(zoned, time.UTC).Equal(t.Time) {
 				v = value.DateTime{Time: zoned}

@@ -16,7 +16,7 @@ import (
 	"github.com/graphferry/graphferry/internal/lib/jsonrows"
 )
 
-var errNotAvro = errors.New("it is not Avro of its schema")
+var errNotAvro = errors.New("it is not valid Avro for its schema")
 
 // Decode makes plain JSON of one value in Avro's binary encoding. It makes no Go value on the way, and so rounds none.
 func (s *Schema) Decode(data []byte) ([]byte, error) {

@@ -93,13 +93,13 @@ func (n *node) plain(buf []byte, v jsonrows.Value) ([]byte, error) {
 		if buf, ok := n.appendDecimal(buf, unscaled, n.scale); ok && err == nil {
 			return buf, nil
 		}
-		return nil, fmt.Errorf("%s is no decimal in base64", v)
+		return nil, fmt.Errorf("%s is not a decimal in base64", v)
 	case kind == jsonrows.String && n.Type.Base != frame.Text && n.kind == "string":
 		return n.appendText(buf, v.Text()), nil
 	case kind == jsonrows.Number && n.isTime():
 		ticks, err := strconv.ParseInt(v.Raw(), 10, 64)
 		if err != nil {
-			return nil, fmt.Errorf("%s is no %s", v, n.name)
+			return nil, fmt.Errorf("%s is not a valid %s", v, n.name)
 		}
 		return n.AppendTime(buf, ticks), nil
 	}
@@ -141,5 +141,5 @@ func AppendScaled(buf []byte, v jsonrows.Value) ([]byte, error) {
 	if buf, ok := AppendDecimal(buf, unscaled, scale); ok && err == nil && noScale == nil && v.Member("value").Kind() == jsonrows.String {
 		return buf, nil
 	}
-	return nil, fmt.Errorf("%s is no decimal", v)
+	return nil, fmt.Errorf("%s is not a decimal", v)
 }

@@ -28,7 +28,7 @@ func doubtful(base frame.Base, unit time.Duration, doubt string) Column {
 // meaningOf tells what a logical type of Avro, Kafka Connect or Debezium stands for. In a change event, Connect's timestamps have no zone.
 func meaningOf(name string, event bool) (c Column, known bool) {
 	const ms, us, ns = time.Millisecond, time.Microsecond, time.Nanosecond
-	const inexact = "Debezium has made seconds of its months and days, unless its interval.handling.mode is string"
+	const inexact = "Debezium has converted its months and days to seconds, unless its interval.handling.mode is string"
 	switch name {
 	case "date", connect + "Date", debezium + "time.Date", debezium + "time.IsoDate":
 		c = of(frame.Date, 0)

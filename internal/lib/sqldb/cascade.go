@@ -35,7 +35,7 @@ func (w *watcher) link(s session) error {
 					return err
 				} else if err != nil || w.tables[parent].Parts == nil {
 					return CannotFollow(w.tables[child].Name,
-						"changes cascade to it from %q, so that needs a primary key, and the login a right to read it", c.Table)
+						"changes cascade to it from %q, so that table needs a primary key, and this login must be allowed to read it", c.Table)
 				}
 			}
 			w.links = append(w.links, cascadeLink{c, child, parent})

@@ -85,7 +85,7 @@ func (o ownTables) updateCursors(s session, set string, values []any, where stri
 	return rows, s.exec(update, slices.Concat(values, args)...)
 }
 
-var errGone = frame.Errorf(frame.ErrConflict, "the load has been published or discarded, or the database has crashed and lost it")
+var errGone = frame.Errorf(frame.ErrConflict, "the load has been committed or discarded, or the database has crashed and lost it")
 
 // lock takes the head for the rest of a transaction, and counts one more part there.
 func (o ownTables) lock(s session) (parts int64, err error) {

@@ -48,7 +48,7 @@ type Conn interface {
 }
 
 // ErrOtherColumns is the error of a [Conn.Read] whose result is not as its sources say.
-var ErrOtherColumns = frame.Errorf(frame.ErrConflict, "its columns have changed since it was described")
+var ErrOtherColumns = frame.Errorf(frame.ErrConflict, "its columns have changed since the transfer began")
 
 // Cataloguer is a connection that answers where its dialect has no query.
 type Cataloguer interface {

@@ -79,11 +79,11 @@ func (p *publication) Referrers(name string) (keys []merge.Referrer, err error) 
 }
 
 // Reject reads the marked rows back, and rejects each.
-func (p *publication) Reject(t *merge.Target, reason string) error {
+func (p *publication) Reject(t *merge.Target, reason merge.Reason) error {
 	const batchRows, batchBytes = 1000, 4 << 20
 	d, f, col := p.dialect, t.Loaded, p.merging.Col
 	if p.plan.Live { // whose staging tables may be temporary, and so in no catalog
-		return frame.Errorf(frame.ErrData, "a row of %q cannot be stored: %s", f.Name, reason)
+		return frame.Errorf(frame.ErrData, "a row of %q cannot be stored: %s", f.Name, reason(nil))
 	}
 	stage := table{schema: p.plan.Namespace, name: fmt.Sprint(p.load.prefix, p.targets.of(f.Name, t.Op).index)}
 	columns, err := p.columns(stage)
@@ -112,7 +112,7 @@ func (p *publication) Reject(t *merge.Target, reason string) error {
 			}
 		}
 		for _, row := range rejected {
-			if err := p.load.reject(frame.Reject{Frame: f.Name, Origin: kit.DescribeRow(f, row), Reason: reason, Row: row}); err != nil {
+			if err := p.load.reject(frame.Reject{Frame: f.Name, Origin: kit.DescribeRow(f, row), Reason: reason(row), Row: row}); err != nil {
 				return err
 			}
 		}

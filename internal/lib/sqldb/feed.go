@@ -68,7 +68,7 @@ func (f *feed) follow(s session) (err error) {
 	}
 	for _, t := range now.placement.targets {
 		if t.table == nil || !t.Plain && !within(t.Result.ColumnNames(), t.Old.ColumnNames()) || now.staging.prefix != f.staging.prefix {
-			return frame.Errorf(frame.ErrNotFound, "table %q was dropped or changed under the stream: start it again", t.Loaded.Name)
+			return frame.Errorf(frame.ErrNotFound, "table %q was dropped or changed while the stream ran: start the stream again", t.Loaded.Name)
 		}
 	}
 	f.placement, f.staging, f.recorded = now.placement, now.staging, recorded
@@ -84,7 +84,7 @@ func (f *feed) publication(s session) *publication {
 // transact does work in a transaction on the feed's connection, and makes that first if need be.
 func (f *feed) transact(ctx context.Context, work func(session) error) (err error) {
 	if f.closed {
-		return frame.Errorf(frame.ErrUsage, "the feed is closed")
+		return frame.Errorf(frame.ErrUsage, "the stream is closed")
 	} else if f.unfit != nil {
 		return f.unfit
 	}

@@ -15,7 +15,7 @@ func (s session) checkFeedable(p *placement) error {
 	d := s.dialect
 	for _, t := range p.targets {
 		if t.Loaded.KeyedByID() {
-			return frame.Errorf(frame.ErrUsage, "a stream needs a key to know the rows of %q by", t.Loaded.Name)
+			return frame.Errorf(frame.ErrUsage, "a stream needs a key to match the rows of %q", t.Loaded.Name)
 		}
 		if t.table == nil || d.CannotUndo == "" {
 			continue

@@ -64,7 +64,7 @@ func (s *selector) settleHeirs(c *catalog, name string, t *table) {
 		return
 	}
 	t.key = nil // which holds for its own rows only
-	s.note(name, "table %q has the rows of %s too, by inheritance: select them to have them apart", name, kit.Some(kept))
+	s.note(name, "table %q has the rows of %s too, by inheritance: select those tables to copy them separately", name, kit.Some(kept))
 	if apart != nil {
 		s.conditions[name] = s.dialect.Quote(t.name, "tableoid") + " NOT IN (" + commas(apart) + ")"
 	}

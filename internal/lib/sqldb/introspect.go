@@ -120,7 +120,8 @@ func (s session) needSchema(c *catalog) error {
 	}
 	known, err := s.schemas()
 	return cmp.Or(err, frame.Errorf(frame.ErrUsage,
-		"the connection is in no schema: name a database in the endpoint, or give a namespace: there are %s", cmp.Or(kit.Some(known), "none")))
+		"the connection has no default schema: name a database in its URL or connection string, or give a namespace: there are %s",
+		cmp.Or(kit.Some(known), "none")))
 }
 
 // tables lists a schema's tables and views by name, without their columns.

@@ -10,7 +10,7 @@ import (
 // checkShared refuses what the database could not settle by itself.
 func (db *DB) checkShared(plan frame.Plan) error {
 	refuse := func(format string, args ...any) error {
-		return frame.Errorf(frame.ErrUnsupported, "several machines cannot make this load: %s. Copy on one machine", fmt.Sprintf(format, args...))
+		return frame.Errorf(frame.ErrUnsupported, "this load cannot run on several machines: %s. Copy on one machine", fmt.Sprintf(format, args...))
 	}
 	if !db.transactions {
 		return refuse("%s has no transactions, so a batch could be written twice", db.dialect.Title)

@@ -181,7 +181,7 @@ func (p *pass) origin(place int, row map[string]any) string {
 		return kit.DescribeRow(p.frame, row)
 	}
 	if first := p.frame.Fields()[0].Name; len(p.Order) > 0 && !p.spooled {
-		return fmt.Sprintf("a row with %s=%s, number %d of its part", first, value.Brief(row[first]), place+1)
+		return fmt.Sprintf("a row with %s=%s, number %d of the range being read", first, value.Brief(row[first]), place+1)
 	}
 	return fmt.Sprint("row ", place+1)
 }

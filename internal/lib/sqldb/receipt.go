@@ -105,7 +105,7 @@ func (l *load) finish(ctx context.Context, r *receipt) (frame.Outcome, error) {
 			l.ended.Store(true)
 			// The cause is not wrapped: whatever it is, the load is to be kept.
 			return frame.Outcome{}, frame.Errorf(frame.ErrUnavailable,
-				"the tables that kept their shape have the load, but the new ones may not be in place: %s", err.Error())
+				"the tables whose columns are unchanged have the new rows, but the new tables may not be in place: %s", err.Error())
 		}
 	}
 	l.committed = true

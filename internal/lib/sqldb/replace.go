@@ -35,7 +35,7 @@ func (s session) keepOrRemake(t *target, c *catalog) error {
 	case added == nil:
 		t.table, t.refilled = nil, false
 	case misfit != "":
-		return fmt.Errorf("%s. A new table would not have what this one has been given: %s. Alter the table to suit, or load another with --rename",
+		return fmt.Errorf("%s. Creating the table again would lose what has been added to it: %s. Alter the table to suit, or load another with --rename",
 			misfit, kit.Some(added))
 	}
 	return nil
@@ -99,7 +99,7 @@ func (s session) sortOutReplaced(p *placement) error {
 			if err != nil {
 				return err
 			} else if stays = added != nil; stays {
-				p.note("table %q is emptied and not dropped, as it has been given %s", name, kit.Some(added))
+				p.note("table %q is emptied and not dropped, to keep what has been added to it: %s", name, kit.Some(added))
 			}
 		} else if lacking := t.lacking(); lacking != nil {
 			p.note("table %q keeps columns that the load lacks, which get their defaults: %s", name, kit.Some(lacking))
@@ -150,8 +150,8 @@ func (s session) checkReplaceable(p *placement) error {
 	for _, name := range p.change.Dropped {
 		dropped := slices.Contains(p.dropped, name)
 		if dropped && p.targets.named(name) != nil && !s.dialect.AtomicDDL && s.dialect.Rename == "" {
-			return frame.Errorf(frame.ErrUnsupported, "table %q has other columns, and %s has no safe way to swap it: "+
-				"load into a new table with --rename", name, s.dialect.Title)
+			return frame.Errorf(frame.ErrUnsupported, "table %q has other columns, and %s has no safe way to replace it: load into a new table with --rename",
+				name, s.dialect.Title)
 		}
 		referrers, err := s.referrers(*p.catalog.table(name))
 		if err != nil {

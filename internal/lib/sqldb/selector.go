@@ -45,7 +45,7 @@ func (s *selector) reading(pick kit.Pick) (reading, error) {
 	}
 	if _, numbered := f.Column(rowColumn); numbered && s.layouts[f.Name].origins[rowColumn].place < 0 && s.dialect.NoWindows {
 		return reading{}, frame.Errorf(frame.ErrUnsupported,
-			"%s cannot number rows: give the model a key in the place of %s", s.dialect.Title, rowColumn)
+			"%s cannot number rows: give the model a key instead of %s", s.dialect.Title, rowColumn)
 	}
 	if s.sel.Sample > 0 && f.Kind != frame.Table && s.dialect.NoInnerOrder {
 		return reading{}, frame.Errorf(frame.ErrUnsupported, "%s cannot take a sample of a graph: choose rows with --where", s.dialect.Title)
@@ -62,7 +62,7 @@ func (s *selector) reading(pick kit.Pick) (reading, error) {
 	r.From, r.Where = s.taken(pick)
 	if s.needsLabels && s.dialect.HasLabel == "" {
 		return r, frame.Errorf(frame.ErrUnsupported,
-			"%s cannot tell vertices apart by labels that only some have: select whole frames", s.dialect.Title)
+			"%s cannot tell vertices apart by labels that only some have: select whole tables", s.dialect.Title)
 	}
 	if s.sel.Sample > 0 && f.Kind == frame.Table {
 		r.Limit = s.sel.Sample

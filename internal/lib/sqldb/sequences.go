@@ -118,7 +118,7 @@ func (q sequence) advanceInPostgres(column, table string) error {
 	case about[mayUse] == "1" && steps.Cmp(big.NewInt(mostSteps)) <= 0:
 		return q.exec("SELECT count(nextval(s)) FROM CAST(CAST(? AS text) AS regclass) s, (SELECT generate_series(1, "+steps.String()+")) n", q.name)
 	}
-	return frame.Errorf(frame.ErrDenied, "this login may not, and later rows would get the same values: grant it UPDATE on the sequence")
+	return frame.Errorf(frame.ErrDenied, "this login is not allowed to, and later rows would get the same values: grant it UPDATE on the sequence")
 }
 
 // stepsPast counts the values that a sequence must give up to and with one, and gives the last of them.

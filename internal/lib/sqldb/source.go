@@ -140,7 +140,7 @@ func checkPlain(sel frame.Selection, c *catalog) error {
 	for _, name := range slices.Concat(sel.Vertices, sel.Edges) {
 		if c.table(name) != nil && !slices.ContainsFunc(c.frames, func(f frame.Frame) bool { return f.AnswersTo(name) }) {
 			return frame.Errorf(frame.ErrUsage,
-				"%q is a plain table: select it with --tables, or give it a shape with --as-vertices or --as-edges", name)
+				"%q is a plain table: select it with --tables, or turn it into vertices or edges with --as-vertices or --as-edges", name)
 		}
 	}
 	return nil
@@ -193,7 +193,8 @@ func (s *selector) describeFrame(c *catalog, name string) (frame.Frame, error) {
 		l.References[i].Frame = s.called(t, r.Frame)
 	}
 	if t.schema == c.schema && slices.Contains(c.changed, t.name) {
-		s.note(name, "table %q, or one at the ends of its edges, has been changed since graphferry made it, so it is read as a plain table", name)
+		s.note(name, "table %q, or the source or target table of its edges, has been changed since graphferry made it, so it is read as a plain table",
+			name)
 	}
 	s.tables[name], s.layouts[name] = t, l
 	return l.Frame, nil

@@ -164,7 +164,7 @@ func (s session) stage(t *target) error {
 		keys := keyColumns(f, c)
 		staged.declared = d.ColumnType(staged.stored, keys)
 		if keys > 0 && d.KeyTypes[staged.stored.Base] != "" && staged.capacity.Size == 0 {
-			staged.capacity = cell.Capacity{Type: staged.stored, Declared: staged.declared + ", which a key is", Size: d.KeySize / keys}
+			staged.capacity = cell.Capacity{Type: staged.stored, Declared: staged.declared + ", the type of a key", Size: d.KeySize / keys}
 		}
 		// A row with no key is rejected for that, and a partial row's null may set nothing.
 		staged.capacity.NotNull = staged.capacity.NotNull && !slices.Contains(f.Key, c.Name) && !f.Partial && !slices.Contains(t.Computed, column.Name)
@@ -176,7 +176,7 @@ func (s session) stage(t *target) error {
 		t.Columns = append(t.Columns, merge.Column{Name: name, Cast: staged.cast, Comparison: s.comparison(staged.stored, long, t.Plain)})
 	}
 	if missing != nil {
-		return fmt.Errorf("it has no column %s, but has %s: add that to the table, or use --rename-column or --exclude",
+		return fmt.Errorf("it has no column %s, only %s: add what is missing to the table, or use --rename-column or --exclude",
 			quotedList(missing), kit.Some(t.table.columnNames()))
 	}
 	return nil

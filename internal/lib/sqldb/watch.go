@@ -99,7 +99,7 @@ func CannotFollow(table, reason string, args ...any) error {
 func (w *watcher) addListed(s session, c *catalog, f frame.Frame) error {
 	const remedy = "Leave it out, or use --mode sync alone, which compares all rows"
 	if readingOf(f).Query != "" {
-		return CannotFollow(f.Name, "it is a query, and the log tells only of tables. %s", remedy)
+		return CannotFollow(f.Name, "it is a query, and the log records only changes to tables. %s", remedy)
 	}
 	t, err := s.findTable(c, f.Name)
 	if err == nil {
@@ -111,11 +111,11 @@ func (w *watcher) addListed(s session, c *catalog, f frame.Frame) error {
 	case t.view:
 		return CannotFollow(f.Name, "it is a view or a partition, and not a whole table. %s", remedy)
 	case f.Inherits:
-		return CannotFollow(f.Name, "no key holds across tables that inherit. %s", remedy)
+		return CannotFollow(f.Name, "it uses table inheritance, so its key may not be unique. %s", remedy)
 	case numbered:
 		return CannotFollow(f.Name, "the model reads %s, which changes with every row before it. Give the model the table's key", rowColumn)
 	case len(w.tables[len(w.tables)-1].Key) == 0:
-		return CannotFollow(f.Name, "it has no primary key, by which the log would name its rows. Give it one, or leave it out")
+		return CannotFollow(f.Name, "it has no primary key, which the log needs to identify its rows. Give it one, or leave it out")
 	}
 	return nil
 }

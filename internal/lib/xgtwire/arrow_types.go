@@ -47,7 +47,7 @@ func ColumnsOfArrow(schema *arrow.Schema) ([]frame.Column, error) {
 	for i, field := range schema.Fields() {
 		t, ok := TypeOfArrow(field.Type)
 		if !ok {
-			return nil, Errorf(xgtpb.ErrorCodeEnum_TYPE_ERROR, "column %q has Arrow's type %s, which no frame holds", field.Name, field.Type)
+			return nil, Errorf(xgtpb.ErrorCodeEnum_TYPE_ERROR, "column %q has Arrow's type %s, which is not supported", field.Name, field.Type)
 		}
 		columns[i] = frame.Column{Name: field.Name, Type: t, Property: field.Name}
 	}

@@ -36,7 +36,7 @@ func Convert(mem memory.Allocator, from arrow.Array, to frame.Column, bad Bad) a
 
 func checkAddress(v any) (any, error) {
 	if _, err := netip.ParseAddr(value.Text(v)); err != nil {
-		return nil, fmt.Errorf("%s is no IP address", value.Brief(v))
+		return nil, fmt.Errorf("%s is not an IP address", value.Brief(v))
 	}
 	return v, nil
 }

@@ -35,7 +35,7 @@ var Naming = kit.Naming{Clean: func(name string) string { return notPlain.Replac
 // CheckName refuses a name of a frame that could not be told apart in a ticket.
 func CheckName(name string) error {
 	if name == "" || strings.Contains(name, Separator) || strings.ContainsAny(name, "`\x00") {
-		return frame.Errorf(frame.ErrUsage, "xGT takes no name such as %q: a name is not empty, and has no %q or backtick", name, Separator)
+		return frame.Errorf(frame.ErrUsage, "xGT does not allow the name %q: a name cannot be empty, or contain %q or a backtick", name, Separator)
 	}
 	return nil
 }
@@ -43,7 +43,7 @@ func CheckName(name string) error {
 // CheckNamespace is [CheckName] for a namespace, which must not run into the separator either.
 func CheckNamespace(name string) error {
 	if strings.HasSuffix(name, "_") {
-		return frame.Errorf(frame.ErrUsage, "xGT takes no namespace such as %q: its name cannot end in an underscore", name)
+		return frame.Errorf(frame.ErrUsage, "xGT does not allow the namespace %q: its name cannot end in an underscore", name)
 	}
 	return CheckName(name)
 }

@@ -24,7 +24,7 @@ func Parameters(params map[string]any) (map[string]*xgtpb.ParameterValue, error)
 			p := parameter(item)
 			if p == nil {
 				return nil, frame.Errorf(frame.ErrUnsupported,
-					"xGT takes no parameter such as $%s = %s: give a boolean, a number, text, a time in microseconds, or a list of them", name, value.Brief(v))
+					"xGT does not accept the parameter $%s = %s: give a boolean, a number, text, a time in microseconds, or a list of them", name, value.Brief(v))
 			}
 			sent[name].Value = append(sent[name].Value, p)
 		}

@@ -119,7 +119,7 @@ func cutLast(text, separator string) (before, after string, found bool) {
 func number(text string) (int64, error) {
 	n, err := strconv.ParseUint(text, 10, 63)
 	if err != nil {
-		return 0, frame.Errorf(frame.ErrUsage, "%q is no position or count", text)
+		return 0, frame.Errorf(frame.ErrUsage, "%q is not a position or a count", text)
 	}
 	return int64(n), nil
 }

@@ -129,7 +129,7 @@ func parseMapping[V any](text string, parse func(string) (V, error)) (mapping ma
 	for _, pair := range items(strings.TrimSuffix(strings.TrimPrefix(text, "["), "]")) {
 		name, from, ok := strings.Cut(pair, ":")
 		if !ok {
-			return nil, frame.Errorf(frame.ErrUsage, "%q in the column mapping is no pair such as a:b", pair)
+			return nil, frame.Errorf(frame.ErrUsage, "%q in the column mapping is not a pair such as a:b", pair)
 		}
 		if mapping == nil {
 			mapping = map[string]V{}

@@ -65,7 +65,7 @@ def request(algorithms: Names, endpoint: File | None, given: AnalysisOptions) ->
     by_property = start if isinstance(start, Mapping) else {"": start}
     starts = [pb.Start(property=name, value=key) for name, keys in by_property.items() for key in _texts(keys)]
     if "start" in given and not starts:
-        raise ValueError("start names no vertex")
+        raise ValueError("start is empty: name at least one vertex")
     return pb.AnalyzeRequest(
         endpoint=text(endpoint),
         selection=selected,

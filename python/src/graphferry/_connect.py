@@ -57,7 +57,7 @@ def connect(
         raise UsageError('connect takes a store or host:port. For a URL, call connect("graph.duckdb").copy(url)')
     if not isinstance(address, str) or _is_store(text):
         if any((user, password, password_file, token, tls, ca, cert, key)):
-            raise TypeError("a store takes no login: give that of a database in its URL, the environment or env_file=")
+            raise TypeError("a store needs no login: give a database's login in its URL, the environment or env_file=")
         return _open(text.removeprefix("store:"), options)
     if options:
         raise TypeError(f"{next(iter(options))} is for a store's file, and {text} is the address of a server")

@@ -191,7 +191,7 @@ def _disown() -> None:
     global _lock
     _lock = threading.RLock()
     for process in _running.values():
-        process._ended = "it stayed with the process that this one was forked from"
+        process._ended = "it belongs to the process that this one was forked from"
         process._end_input()
     _running.clear()
 

@@ -23,7 +23,7 @@ func classify(message string) error {
 	case has("No space left"), has("Disk quota exceeded"), has("File too large"):
 		return frame.Errorf(frame.ErrExhausted, "the disk is full: %s", first)
 	case has("max_temp_directory_size"):
-		return frame.Errorf(frame.ErrExhausted, "the disk is too full to spill to: free some space or set --temp-dir (%s)", first)
+		return frame.Errorf(frame.ErrExhausted, "the disk is too full for temporary files: free some space or set --temp-dir (%s)", first)
 	case kind == "Out of Memory", has("failed to allocate data"), has("could not allocate block"), has("failed to pin block"):
 		return frame.Errorf(frame.ErrExhausted, "the store needs more memory: raise --memory (%s)", first)
 	case has("Could not set lock"):

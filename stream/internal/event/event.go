@@ -72,7 +72,7 @@ func (t *Table) Read(m journal.Message) (e Event, err error) {
 		e.ID, err = t.keyID(m)
 	case model.Keyed:
 		if e.ID = bytesID(m.Key); m.Key == nil {
-			return Event{}, errors.New("it has no key, which a keyed topic's rows are known by")
+			return Event{}, errors.New("it has no key, which \"changes: keyed\" needs")
 		}
 	default:
 		e.ID = fmt.Sprintf("%s%08x%016x", rowPrefix, m.Partition, m.Offset)
@@ -136,7 +136,7 @@ func (e *Event) readEnvelope(root jsonrows.Value) (after jsonrows.Value, err err
 	}
 	switch kind := op.Text(); {
 	case !op.Present():
-		err = errors.New(`it has no "op", so it is no event of Debezium's. For those that a transform has flattened, write "changes: keyed"`)
+		err = errors.New(`it has no "op", so it is not a Debezium event. For events that a transform has flattened, write "changes: keyed"`)
 	case kind == "t":
 		e.Truncates = true
 	case !slices.Contains([]string{"r", "c", "u", "d"}, kind):

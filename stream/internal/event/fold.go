@@ -38,7 +38,7 @@ func (c Cuts) Apply(r *Row) error {
 		}
 	}
 	if tied {
-		return errors.New("it has the very time of a truncation in another partition, so there is no telling which came first")
+		return errors.New("it has the same time as a TRUNCATE in another partition, so their order is unknown")
 	}
 	return nil
 }

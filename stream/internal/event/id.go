@@ -24,7 +24,7 @@ func (t *Table) keyID(m journal.Message) (string, error) {
 	if m.Decoded != nil && m.Decoded.Key != nil {
 		text = m.Decoded.Key
 	} else if len(text) > 0 && text[0] == 0 {
-		return "", errors.New("its key has a schema that cannot be had: name the schema registry in the URL, as in ?registry=https://host:8081")
+		return "", errors.New("its key needs a schema: name the schema registry in the URL, as in ?registry=https://host:8081")
 	}
 	key, err := t.key.Parse(string(text))
 	if err == nil && schemas.Wrapped(key) {

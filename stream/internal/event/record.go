@@ -111,8 +111,8 @@ func (t *Table) Record(r Row) (string, error) {
 			return "", missing(c.name, root)
 		case v.Kind() == jsonrows.Null:
 		case c.Doubt != "":
-			return "", fmt.Errorf("%s may not be as in the database, since %s. "+
-				"To take it even so, name its type under the input's \"types\"", c.name, c.Doubt)
+			return "", fmt.Errorf("%s may differ from the database's value, since %s. To accept that, name its type under the input's \"types\"",
+				c.name, c.Doubt)
 		case c.encoded && c.Type.Base == "" && v.Kind() != jsonrows.Bool:
 			untyped = append(untyped, c.name)
 		}

@@ -49,7 +49,7 @@ func (g Gate) ByPassword(name, password string) (string, error) {
 	case matches(user.Password, password):
 		return name, nil
 	case password == "":
-		return "", frame.Errorf(frame.ErrDenied, "the server wants a login: its password is in the file that graphferry serve named when it started")
+		return "", frame.Errorf(frame.ErrDenied, "the server needs a login: its password is in the file that graphferry serve named when it started")
 	}
 	return "", refusal("the user or the password is wrong")
 }
@@ -79,7 +79,7 @@ func (g Gate) ByCertificate(ctx context.Context) (string, error) {
 			}
 		}
 	}
-	return "", frame.Errorf(frame.ErrDenied, "the server wants a login: a password, a token, or a client certificate that it trusts")
+	return "", frame.Errorf(frame.ErrDenied, "the server needs a login: a password, a token, or a client certificate that it trusts")
 }
 
 // ByHeader finds the user of a call's authorization header, Basic or Bearer, or else of its certificate.

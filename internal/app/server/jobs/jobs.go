@@ -180,7 +180,7 @@ func (r *Registry) perform(ctx context.Context, job *Job, kind Kind, work Work) 
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the job met a fault in the server: %v", cause)
+			err = fmt.Errorf("the job failed with an internal error in the server: %v", cause)
 		}
 	}()
 	r.mu.Lock()

@@ -30,7 +30,7 @@ func (j *Job) Keep(batch arrow.RecordBatch) error {
 	}
 	if r.bytes+size > r.limits.ResultBytes {
 		return frame.Errorf(frame.ErrExhausted,
-			"the result does not fit in the %s that the server keeps for results: put it INTO a frame, or return fewer rows",
+			"the result does not fit in the %s that the server keeps for results: put it INTO a table, or return fewer rows",
 			humanize.IBytes(uint64(r.limits.ResultBytes)))
 	}
 	batch.Retain()
@@ -46,7 +46,7 @@ func (j *Job) Result() (batches []arrow.RecordBatch, release func(), err error) 
 	case j.status.Columns == nil:
 		return nil, nil, frame.Errorf(frame.ErrUsage, "job %d has no rows to fetch", j.status.ID)
 	case j.result.discarded:
-		return nil, nil, frame.Errorf(frame.ErrExhausted, "the rows of job %d made room for newer results: run it again", j.status.ID)
+		return nil, nil, frame.Errorf(frame.ErrExhausted, "the rows of job %d were dropped to make room for newer results: run it again", j.status.ID)
 	}
 	batches = slices.Clone(j.result.batches)
 	for _, batch := range batches {

@@ -173,7 +173,7 @@ func (r *Registry) mirrors() journal.OpenWorkspace {
 // may take the place of one that has its name, and keeps that one's offsets and state.
 func (r *Registry) Create(ctx context.Context, d Definition, replace bool) error {
 	if r.Trusted && endpoint.HasSecret(d.Source) {
-		return frame.Errorf(frame.ErrUsage, "a stream's source is stored, so it can have no password: put that in the environment, or write @name")
+		return frame.Errorf(frame.ErrUsage, "a stream's source is stored, so it cannot have a password: put that in the environment, or write @name")
 	}
 	if _, err := r.DryRun(ctx, d, 1); err != nil {
 		return err

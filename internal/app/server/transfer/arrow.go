@@ -23,7 +23,7 @@ func encodeArrow(schema *arrow.Schema, batches ...arrow.RecordBatch) ([]byte, er
 func openArrow(stream []byte) (*ipc.Reader, error) {
 	reader, err := ipc.NewReader(bytes.NewReader(stream), ipc.WithBodySizeLimit(xgtwire.MaxMessage), ipc.WithMetadataSizeLimit(xgtwire.MaxMessage))
 	if err != nil {
-		return nil, frame.Errorf(frame.ErrUsage, "that is no Arrow IPC stream: %w", err)
+		return nil, frame.Errorf(frame.ErrUsage, "that is not an Arrow IPC stream: %w", err)
 	}
 	return reader, nil
 }

@@ -43,7 +43,7 @@ func (s *Service) open(ctx context.Context, name string, mode endpoint.Access) (
 // refuseSQL keeps callers' SQL from any store, where it could read the server's files and settings.
 func (o opened) refuseSQL(query *transferpb.Statement, conditions map[string]string) error {
 	if sink, err := o.Sink(); err == nil && !o.takesSQL && sink.Traits().LocalSQL && (query.GetSql() || len(conditions) > 0) {
-		return frame.Errorf(frame.ErrDenied, "the server takes no SQL for a store, as a query or as a condition: select with a Cypher query")
+		return frame.Errorf(frame.ErrDenied, "the server does not accept SQL for a store, as a query or as a condition: select with a Cypher query")
 	}
 	return nil
 }

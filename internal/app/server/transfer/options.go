@@ -68,14 +68,14 @@ func queryOf(statement *transferpb.Statement) (query frame.Query, err error) {
 	parsed, err := param.Parse(cmp.Or(statement.GetJsonParameters(), "{}"))
 	params, isObject := parsed.(map[string]any)
 	if err != nil || !isObject {
-		return query, frame.Errorf(frame.ErrUsage, "the parameters are no JSON object of 64-bit numbers, text, lists and objects")
+		return query, frame.Errorf(frame.ErrUsage, "the parameters must be a JSON object of 64-bit numbers, text, lists and objects")
 	}
 	if query.Params = params; len(statement.GetArrowParameters()) == 0 {
 		return query, nil
 	}
 	for batch, err := range decodeArrow(statement.GetArrowParameters()) {
 		if err != nil || batch.NumRows() != 1 {
-			return query, cmp.Or(err, frame.Errorf(frame.ErrUsage, "the parameters in Arrow are not one row"))
+			return query, cmp.Or(err, frame.Errorf(frame.ErrUsage, "the parameters in Arrow must be one row"))
 		}
 		for i, column := range batch.Columns() {
 			zone, err := value.Zone(zoneOf(column.DataType()))

@@ -132,7 +132,7 @@ func (a *answerer) fromSource(ctx context.Context) error {
 	sel := frame.Selection{Namespace: a.namespace, Query: a.query, VisibleOnly: true} // a hint tells of what is hidden
 	scan := frame.Scan{Selection: sel, BatchRows: connector.DefaultBatchSize, BatchBytes: messageBytes, Parallel: 1}
 	if scan.Frames, err = source.Frames(ctx, scan.Selection); err != nil || len(scan.Frames) != 1 {
-		return cmp.Or(err, frame.Errorf(frame.ErrUnsupported, "the query gives a graph and no single table: return properties, or transfer its result"))
+		return cmp.Or(err, frame.Errorf(frame.ErrUnsupported, "the query returns a graph, not a table: return properties, or transfer its result"))
 	}
 	parts, err := source.Split(ctx, scan)
 	if err != nil {

@@ -38,7 +38,8 @@ func (p pair) catchUp(ctx context.Context, m *transferpb.TransferRequest, deadLe
 		unfit = append(unfit, "mode")
 	}
 	if len(unfit) > 0 {
-		return connector.Report{}, frame.Errorf(frame.ErrUsage, "%s does not go with a stream, which adds what its model makes of each message", unfit[0])
+		return connector.Report{}, frame.Errorf(frame.ErrUsage, "%s cannot be used with a stream, which adds what its model makes of each message",
+			unfit[0])
 	}
 	cluster, err := p.from.Kafka()
 	if err == nil && len(r.Selection.Tables) > 0 {

@@ -56,7 +56,7 @@ func (s *Service) Transfer(r *transferpb.TransferRequest, stream grpc.ServerStre
 
 func (s *Service) createSchemas(ctx context.Context, r *transferpb.TransferRequest, source frame.Source, options []connector.Option) error {
 	if !s.isServed(r.GetTarget()) {
-		return frame.Errorf(frame.ErrUsage, "only the store takes frames without their rows")
+		return frame.Errorf(frame.ErrUsage, "a schema without its rows can only be created in the server's store")
 	}
 	schemas, err := connector.Describe(ctx, source, options...)
 	if err != nil {
@@ -92,7 +92,7 @@ func (s *Service) between(ctx context.Context, r *transferpb.TransferRequest, mo
 	}
 	defer in.from.close()
 	if _, notKafka := in.from.Kafka(); notKafka == nil && in.model != nil && !s.Trusted {
-		return frame.Errorf(frame.ErrUsage, "a transfer keeps no offsets, so each would add the same edges: create a stream")
+		return frame.Errorf(frame.ErrUsage, "a transfer from Kafka keeps no offsets, so each run would add the same edges again: create a stream")
 	}
 	to := in.from
 	if !oneStore {

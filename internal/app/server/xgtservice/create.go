@@ -81,7 +81,7 @@ func (s *Service) define(ctx context.Context, namespace, name string, r *xgtpb.C
 
 func columnsOf(schema *xgtpb.Schema) (columns []frame.Column, err error) {
 	if count := len(schema.GetProperty()); count == 0 || count > maxColumns {
-		return nil, frame.Errorf(frame.ErrUsage, "a frame has 1 to %d columns", maxColumns)
+		return nil, frame.Errorf(frame.ErrUsage, "a frame must have 1 to %d columns", maxColumns)
 	}
 	for _, p := range schema.GetProperty() {
 		c, err := xgtwire.ColumnOf(p)
@@ -120,7 +120,7 @@ func (s *Service) defineEnd(ctx context.Context, namespace string, edges frame.F
 	case err != nil:
 		return end, err
 	case vertices.Kind != frame.Vertex:
-		return end, xgtwire.Errorf(xgtpb.ErrorCodeEnum_TYPE_ERROR, "%s is no vertex frame", vertexFrame)
+		return end, xgtwire.Errorf(xgtpb.ErrorCodeEnum_TYPE_ERROR, "%s is not a vertex frame", vertexFrame)
 	case vertices.namespace != namespace:
 		return end, frame.Errorf(frame.ErrUnsupported, "edges between namespaces are not implemented: %s is not in %s", vertexFrame, namespace)
 	}

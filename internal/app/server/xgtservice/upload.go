@@ -93,7 +93,7 @@ func (u *upload) run(ctx context.Context, schema *arrow.Schema, batches xgtwire.
 	f := u.into.stored.Frame
 	if slices.ContainsFunc(f.Columns, func(c frame.Column) bool { return c.Role == frame.ID }) {
 		return u.outcome, frame.Errorf(frame.ErrUnsupported,
-			"%s has the ids of the transfer that made it, which mean nothing to an insert: add to it with the transfer service, or drop it",
+			"%s uses the ids of the transfer that made it, so rows cannot be inserted: add to it with the transfer service, or drop it",
 			u.into.Name)
 	}
 	if u.RowFilter != "" {
@@ -234,7 +234,7 @@ func (u *upload) rejectStaged(r frame.Reject) error {
 	for i, name := range names {
 		values[i] = r.Row[name]
 	}
-	reason, _, _ := strings.Cut(r.Reason, ": see --") // the command line's advice
+	reason := strings.TrimSuffix(r.Reason, kit.DuplicateAdvice) // which is for the command line
 	return u.reject(xgtwire.IngestError{Reason: reason, Line: -1, Row: xgtwire.RowText(values)})
 }
 

@@ -64,6 +64,6 @@ func Catch(err *error) {
 	case abandoned:
 		*err = cause.error
 	default:
-		*err = fmt.Errorf("the query met a fault in graphferry: %v\n%s", cause, debug.Stack())
+		*err = fmt.Errorf("the query failed with an internal error in graphferry: %v\n%s", cause, debug.Stack())
 	}
 }

@@ -221,7 +221,7 @@ func (c *checker) callProcedure(call *ast.CallProcedure, s *scope) {
 	for _, yield := range call.Yields {
 		switch name := yield.Column.Text; {
 		case !slices.Contains(columns, name):
-			ast.Refuse(yield.Column, ast.BadName, "%s yields %s, and no %s", procedure.Name, strings.Join(columns, ", "), name)
+			ast.Refuse(yield.Column, ast.BadName, "%s yields %s, but not %s", procedure.Name, strings.Join(columns, ", "), name)
 		case name == procedure.Node:
 			c.defineNew(yield.As, Node, s)
 			c.Symbols[yield.As].Frames = c.Graph.OfKind(frame.Vertex)

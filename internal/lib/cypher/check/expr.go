@@ -67,7 +67,7 @@ func (c *checker) call(call *ast.Call, s *scope) bool {
 	case isAggregate(call):
 		ast.Refuse(call, ast.BadSyntax, "the aggregate %s() can only be in the columns of WITH or RETURN, and not within another", call.Name)
 	case call.Distinct:
-		ast.Refuse(call, ast.BadSyntax, "%s() is no aggregate, and takes no DISTINCT", call.Name)
+		ast.Refuse(call, ast.BadSyntax, "%s() is not an aggregate, so it cannot take DISTINCT", call.Name)
 	case call.Name != "outdegree" && call.Name != "indegree":
 		return true
 	case len(call.Args) == 0 || len(call.Args) > 2:

@@ -70,7 +70,7 @@ func (c *checker) path(path *ast.Path, s *scope, frames candidates) {
 			ast.Refuse(path, ast.BadSyntax, "a shortest path takes a pattern of one relationship")
 		}
 		if length := path.Relationships[0].Length; length != nil && length.Min > 1 {
-			ast.Refuse(path.Relationships[0], ast.BadSyntax, "a shortest path's least length is 0 or 1")
+			ast.Refuse(path.Relationships[0], ast.BadSyntax, "a shortest path's minimum length must be 0 or 1")
 		}
 		if r := path.Relationships[0]; r.Where != nil || r.Group != nil {
 			ast.Refuse(r, ast.Unsupported,

@@ -275,7 +275,7 @@ func (g aggregation) percentile() val {
 		ast.Refuse(g.call.Args[1], ast.Unsupported, "a percentile is not supported unless it is a number or a parameter")
 	}
 	if !(share >= 0 && share <= 1) {
-		ast.Refuse(g.call.Args[1], ast.BadType, "a percentile is a number from 0 to 1")
+		ast.Refuse(g.call.Args[1], ast.BadType, "a percentile must be a number from 0 to 1")
 	}
 	sorted := g.collect(each(g.sortKeys(g.input), func(sql string) sortKey { return sortKey{sql: sql} }))
 	p := g.constant(share).sql

@@ -65,7 +65,7 @@ func (c *compiler) refuseLabelsOfCopies(q *ast.Query) {
 			}
 		case *ast.Labels:
 			if !allowed[node] && slices.ContainsFunc(copies, func(i int) bool { return c.Graph.Has(i, node.Name) != catalog.None }) {
-				ast.Refuse(node, ast.Unsupported, "the frames do not say which other nodes have the label %s: %s", node.Name, copiesRemedy)
+				ast.Refuse(node, ast.Unsupported, "this copy does not record which other nodes have the label %s: %s", node.Name, copiesRemedy)
 			}
 		}
 		return true

@@ -117,7 +117,7 @@ func (c *compiler) dispatch(what string, operation func(args []val) (val, bool),
 				}
 			}
 			if combinations = longer; len(longer) > limit {
-				c.refuse(ast.Unsupported, "the arguments of %s may have too many types", what)
+				c.refuse(ast.Unsupported, "the arguments of %s have too many possible types: convert them to one", what)
 			}
 		}
 		var conditions []string

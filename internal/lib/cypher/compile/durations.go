@@ -118,7 +118,7 @@ func (c *compiler) parseDuration(args []val) val {
 			inexact := c.approximate(total("DOUBLE", "y mo", 12, 1), total("DOUBLE", "w d", 7, 1), total("DOUBLE", "h mi", 3600, 60), seconds)
 			result = choose(f("regexp_matches(%s, '%s')", group("whole"), wholeUnits), result, inexact.sql)
 		}
-		return choose("upper("+group("whole")+"[-1]) IN ('P', 'T')", c.fail("the duration names no amount"), result)
+		return choose("upper("+group("whole")+"[-1]) IN ('P', 'T')", c.fail("the duration has no number in it"), result)
 	}))
 }
 

@@ -12,7 +12,7 @@ import (
 func (c *compiler) elementID(args []val) val {
 	for _, index := range args[0].t.Frames {
 		if of := c.frame(index); of.Copies {
-			c.refuse(ast.Unsupported, "elementId() is not supported on %s, whose rows may be in other frames too: %s", of.Name, copiesRemedy)
+			c.refuse(ast.Unsupported, "elementId() is not supported on %s, whose rows may be stored under other labels too: %s", of.Name, copiesRemedy)
 		}
 	}
 	c.found.elementIDs = true

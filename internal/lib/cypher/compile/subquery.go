@@ -54,7 +54,7 @@ func (c *compiler) identity(v val) (keys []string) {
 
 func (c *compiler) outsideLambdas() {
 	if c.lambdas > 0 {
-		c.refuse(ast.Unsupported, "looking into the graph within reduce() is not supported")
+		c.refuse(ast.Unsupported, "a pattern or other lookup in the graph within reduce() is not supported")
 	}
 }
 

@@ -163,7 +163,7 @@ func (c *compiler) zoneName(v val) string {
 	text := c.dispatch("timezone", func(args []val) (val, bool) { return args[0], args[0].t.Is(frame.Text) }, v)
 	return c.let(c.widen(text, types.Of(frame.Text)).sql, func(z string) string {
 		return choose(f("regexp_full_match(%s, '%s')", z, zoneForm), z,
-			f("%s <> '' AND regexp_full_match(%[1]s, '%s')", z, offsetForm), offsetText(parseOffset(withColon(z))), c.fail("the text is no time zone: %s",
-				advice))
+			f("%s <> '' AND regexp_full_match(%[1]s, '%s')", z, offsetForm), offsetText(parseOffset(withColon(z))),
+			c.fail("the text is not a time zone: %s", advice))
 	})
 }

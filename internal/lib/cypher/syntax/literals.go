@@ -35,7 +35,7 @@ var integerForm = regexp.MustCompile(`^-?(0|[1-9][\d_]*|0x[\da-fA-F_]+|0o[0-7_]+
 func integer(at ast.Node, text string) int64 {
 	n, err := strconv.ParseInt(text, 0, 64)
 	if err != nil || !integerForm.MatchString(text) {
-		ast.Refuse(at, ast.BadSyntax, "%.40s is no 64-bit integer", text)
+		ast.Refuse(at, ast.BadSyntax, "%.40s is not a 64-bit integer", text)
 	}
 	return n
 }

@@ -130,7 +130,7 @@ func (q *quantifier) tree() *ast.Length {
 	}
 	times := length(q, cmp.Or(q.Min, "0"), q.Max, q.Min != "" && !q.Range)
 	if times.Max != ast.Unbounded && times.Min > times.Max {
-		ast.Refuse(q, ast.BadSyntax, "a quantifier has its least count first: write {%d,%d}", times.Max, times.Min)
+		ast.Refuse(q, ast.BadSyntax, "a quantifier must have its smaller count first: write {%d,%d}", times.Max, times.Min)
 	}
 	return times
 }

@@ -89,7 +89,7 @@ func (c Capacity) checker(v *Values) (check func(row int) error, state string) {
 			err = fits(row)
 		}
 		if err == nil && c.Changes(value.At(v.column, row)) {
-			return errors.New("the column would pad, round or respell it")
+			return errors.New("the column would pad, round or reformat it")
 		}
 		return err
 	}, cmp.Or(state, "22000")

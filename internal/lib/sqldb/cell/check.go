@@ -34,7 +34,7 @@ func (v *Values) Check(source Source, base frame.Base) Check {
 			if cell != nil {
 				found = value.Brief(asGiven(cell, class))
 			}
-			return fmt.Errorf("the database made %s of %s", found, sent)
+			return fmt.Errorf("the database changed %s to %s", sent, found)
 		}
 		return nil
 	}

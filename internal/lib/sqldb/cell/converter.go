@@ -126,8 +126,8 @@ func (c *converter) reserve(rows int) {
 }
 
 var (
-	errOverLimit = errors.New("it is longer than the cap")
-	errClass     = errors.New("it is of another class")
+	errOverLimit = errors.New("it is longer than the limit")
+	errClass     = errors.New("it is stored as another type")
 )
 
 func (c *converter) add(cell []byte, class byte) error {
@@ -213,7 +213,7 @@ func (f fault) reason(column frame.Column) string {
 	if errors.Is(f.cause, errOverLimit) {
 		return fmt.Sprintf("column %q: %v", column.Name, f.cause)
 	}
-	return fmt.Sprintf("column %q: %s is no %s: %v", column.Name, value.Brief(f.cell), column.Type, f.cause)
+	return fmt.Sprintf("column %q: %s is not of type %s: %v", column.Name, value.Brief(f.cell), column.Type, f.cause)
 }
 
 // Without returns a batch without some of its rows, which are given in order. The caller releases it.

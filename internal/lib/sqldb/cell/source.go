@@ -58,7 +58,7 @@ const (
 var (
 	errCut   = errors.New("the driver gave more of it than the size that it reports")
 	errUTF16 = errors.New("it has half of a UTF-16 surrogate pair")
-	errTag   = errors.New("its class is unknown")
+	errTag   = errors.New("the type that it is stored as is unknown")
 )
 
 // Reader gives the cells of a buffer in one form, whatever their wire form: UTF-8, or bytes.
