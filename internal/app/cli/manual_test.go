@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"flag"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/graphferry/graphferry/internal/dev/pages"
+	"github.com/graphferry/graphferry/internal/dev/testserver"
+)
+
+var updatePages = flag.Bool("update", false, "write the commands' real output into the manual's pages")
+
+// unchecked are the pages whose commands are not run.
+var unchecked = []string{
+	"README.md",
+	"docs/analysis.md",
+	"docs/change-topics.md",
+	"docs/cluster.md",
+	"docs/copying.md",
+	"docs/cypher.md",
+	"docs/endpoints.md",
+	"docs/faults.md",
+	"docs/files.md",
+	"docs/following.md",
+	"docs/kafka.md",
+	"docs/model.md",
+	"docs/neo4j-writing.md",
+	"docs/pictures.md",
+	"docs/python.md",
+	"docs/refresh.md",
+	"docs/serve.md",
+	"docs/speed.md",
+	"docs/sql-connecting.md",
+	"docs/sql.md",
+	"docs/store.md",
+	"docs/verify-and-resume.md",
+	"docs/xgt.md",
+}
+
+// TestManual runs the commands that each page shows. docs/development.md says how.
+func TestManual(t *testing.T) {
+	root, err := testserver.Root(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	names, err := pages.Markdown(os.DirFS(root), "docs")
+	if err != nil {
+		t.Fatal(err)
+	}
+	manual := pages.Manual{Root: root, NewRoot: NewRoot, Update: *updatePages}
+	for _, page := range append(names, "README.md") {
+		t.Run(strings.TrimSuffix(strings.TrimPrefix(page, "docs/"), ".md"), func(t *testing.T) {
+			switch {
+			case slices.Contains(unchecked, page):
+				t.Skip("its commands are not run")
+			case page == "docs/commands.md": // the examples of --help, which follow no order
+				manual.Parse(t, page)
+			default:
+				manual.Run(t, page)
+			}
+		})
+	}
+}
