@@ -17,6 +17,7 @@ var updatePages = flag.Bool("update", false, "write the commands' real output in
 var unchecked = []string{
 	"README.md",
 	"docs/analysis.md",
+	"docs/buckets.md",
 	"docs/change-topics.md",
 	"docs/cluster.md",
 	"docs/copying.md",

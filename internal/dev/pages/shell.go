@@ -56,7 +56,10 @@ func (s *screen) take(all bool) string {
 }
 
 func (m Manual) newShell(s *servers) (shell, error) {
-	env := append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.folder, "TMPDIR=" + s.t.TempDir(), "LC_ALL=C.UTF-8", "CHECKOUT=" + m.Root}, s.env...)
+	env := append([]string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + s.folder, "TMPDIR=" + s.t.TempDir(), "LC_ALL=C.UTF-8", "CHECKOUT=" + m.Root,
+		"GRAPHFERRY_LOG_FORMAT=plain", // as on a terminal, with no time before each message
+	}, s.env...)
 	execute := interp.DefaultExecHandler(patience)
 	handler := func(ctx context.Context, args []string) error {
 		switch standIn := s.standIn(args[0]); {
