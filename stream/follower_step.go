@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/frame/kit"
@@ -37,7 +39,7 @@ type follow struct {
 	names  map[string]string
 	cursor frame.Cursor
 	at     place
-	// wroteAt is when the cursor last moved, and tried counts the rows of the last step.
+	// wroteAt is when the cursor last moved, and tried counts the rows of the last round's largest step.
 	wroteAt time.Time
 	tried   int
 }
@@ -140,18 +142,9 @@ func (f *follower) round(ctx context.Context) (behind bool, err error) {
 		return false, err
 	}
 	defer moment.Close()
-	left := moment.Changed
-	f.status.Lag, f.status.Outage = int64(len(slices.Concat(left...))), nil
-	for f.tell(); f.status.Lag > 0 && err == nil; f.tell() {
-		var some [][]string
-		at := f.at.Log
-		if some, f.tried = takeIDs(left, f.BatchSize); int64(f.tried) == f.status.Lag {
-			at = moment.Place
-		}
-		if err = f.step(ctx, moment, some, at); err == nil {
-			f.status.Lag -= int64(f.tried)
-		}
-	}
+	f.status.Lag, f.status.Outage = int64(len(slices.Concat(moment.Changed...))), nil
+	f.tell()
+	err = f.takeSteps(ctx, moment)
 	if moment.Close(); err == nil && f.at.Log != moment.Place && (moment.Behind || !f.Follow || time.Since(f.wroteAt) >= idleEvery) {
 		err = f.write(ctx, place{standing{Mark: f.mirror.Mark()}, moment.Place}, nil, 0)
 	}
@@ -163,25 +156,72 @@ func (f *follower) round(ctx context.Context) (behind bool, err error) {
 	return moment.Behind, cmp.Or(f.watcher.Confirm(f.at.Log), f.mirror.Tidy(ctx))
 }
 
-// takeIDs takes up to a number of those that are left, table by table.
-func takeIDs(left [][]string, most int) (some [][]string, count int) {
-	for i, ids := range left {
-		taken := min(len(ids), most-count)
-		some, left[i], count = append(some, ids[:taken]), ids[taken:], count+taken
-	}
-	return some, count
+// step is some of a round's changed rows, on their way from the database through the mirror to the target.
+type step struct {
+	ids   [][]string
+	count int
+	// last says that the graph is at the round's moment after it.
+	last    bool
+	changes []mirror.Change
+	mirror.Difference
+	after standing
 }
 
-// step writes what has become of some rows. Should it fail, reading them again does no harm.
-func (f *follower) step(ctx context.Context, moment journal.Moment, ids [][]string, at journal.Place) error {
-	changes, err := f.read(ctx, moment, ids)
+// stepsOf cuts the changed rows of each table into steps of some size.
+func stepsOf(left [][]string, size int) (steps []*step) {
+	for slices.ContainsFunc(left, func(ids []string) bool { return len(ids) > 0 }) {
+		s := &step{}
+		for i, ids := range left {
+			taken := min(len(ids), size-s.count)
+			s.ids, left[i], s.count = append(s.ids, ids[:taken]), ids[taken:], s.count+taken
+		}
+		steps = append(steps, s)
+	}
+	if steps != nil {
+		steps[len(steps)-1].last = true
+	}
+	return steps
+}
+
+// takeSteps has the mirror take each step, while the one before is written and the one after is read.
+// Should any fail, the mirror goes back to where the target stands, and reading the rows again does no harm.
+func (f *follower) takeSteps(ctx context.Context, moment journal.Moment) error {
+	steps := stepsOf(moment.Changed, f.BatchSize)
+	if steps == nil {
+		return nil
+	}
+	f.tried = steps[0].count
+	err := f.read(ctx, moment, steps[0])
+	for i := 0; i < len(steps) && err == nil; i++ {
+		var deriving errgroup.Group
+		deriving.Go(func() error { return steps[i].derive(ctx, f.mirror) })
+		if i > 0 {
+			err, steps[i-1] = f.deliver(ctx, moment, steps[i-1]), nil
+		}
+		if i+1 < len(steps) && err == nil {
+			err = f.read(ctx, moment, steps[i+1])
+		}
+		err = cmp.Or(err, deriving.Wait())
+	}
 	if err != nil {
 		return err
-	} else if int64(f.tried) == f.status.Lag {
-		moment.Close() // so that a slow target holds no snapshot in the source
 	}
-	d, err := f.mirror.Step(ctx, changes)
-	if err == nil && d.Rejects != nil {
+	return f.deliver(ctx, moment, steps[len(steps)-1])
+}
+
+func (s *step) derive(ctx context.Context, m *mirror.Mirror) (err error) {
+	s.Difference, err = m.Step(ctx, s.changes)
+	s.changes, s.after = nil, standingAfter(m, s.Difference)
+	return err
+}
+
+// deliver writes what a step changes in the graph.
+func (f *follower) deliver(ctx context.Context, moment journal.Moment, s *step) (err error) {
+	d, at := s.Difference, f.at.Log
+	if s.last {
+		at = moment.Place
+	}
+	if d.Rejects != nil {
 		err = f.checkShape(ctx)
 	}
 	for i := 0; i < len(d.Rejects) && err == nil; i++ {
@@ -195,7 +235,7 @@ func (f *follower) step(ctx context.Context, moment journal.Moment, ids [][]stri
 	}
 	losses, err := connector.Losses(f.target.Traits(), f.plan.Frames, f.AllowLoss, d.Batches)
 	if err == nil {
-		err = f.write(ctx, place{standingAfter(f.mirror, d), at}, d.Batches, f.tried)
+		err = f.write(ctx, place{s.after, at}, d.Batches, s.count)
 	}
 	if errors.Is(err, frame.ErrData) || errors.Is(err, frame.ErrLoss) || errors.Is(err, frame.ErrNotFound) {
 		return journal.Stale("%s has refused a change: %s", f.target.Traits().Name, err)
@@ -211,12 +251,15 @@ func (f *follower) step(ctx context.Context, moment journal.Moment, ids [][]stri
 			f.count(name, frame.Counts{Deleted: counts.Deleted})
 		}
 	}
+	f.status.Lag -= int64(s.count)
+	f.tell()
 	return f.checkDrift()
 }
 
-func (f *follower) read(ctx context.Context, moment journal.Moment, ids [][]string) ([]mirror.Change, error) {
-	changes, room := make([]mirror.Change, len(ids)), int64(f.mirrorLimits().StepBytes)
-	for table, some := range ids {
+// read fetches a step's rows as they are at a moment.
+func (f *follower) read(ctx context.Context, moment journal.Moment, s *step) error {
+	changes, room := make([]mirror.Change, len(s.ids)), int64(f.mirrorLimits().StepBytes)
+	for table, some := range s.ids {
 		if changes[table].IDs = some; len(some) == 0 {
 			continue
 		}
@@ -225,19 +268,22 @@ func (f *follower) read(ctx context.Context, moment journal.Moment, ids [][]stri
 				chunk, err = mirror.Own(chunk)
 			}
 			if errors.Is(err, frame.ErrConflict) || errors.Is(err, frame.ErrNotFound) || errors.Is(err, frame.ErrData) {
-				return nil, journal.Stale("a table's definition has changed: %s", err)
+				return journal.Stale("a table's definition has changed: %s", err)
 			} else if err != nil {
-				return nil, err
+				return err
 			}
 			for _, batch := range chunk.Batches {
 				room -= kit.SizeOf(batch.Rows)
 			}
-			if changes[table].Rows = append(changes[table].Rows, chunk); room < 0 && f.tried > 1 {
-				return nil, frame.Errorf(frame.ErrExhausted, "%w: its rows take too much memory", frame.ErrTooLarge)
+			if changes[table].Rows = append(changes[table].Rows, chunk); room < 0 && s.count > 1 {
+				return frame.Errorf(frame.ErrExhausted, "%w: its rows take too much memory", frame.ErrTooLarge)
 			}
 		}
 	}
-	return changes, nil
+	if s.changes = changes; s.last {
+		moment.Close() // so that a slow target holds no snapshot in the source
+	}
+	return nil
 }
 
 // checkShape tells a bad row from one that needs other types than the rows have had so far.

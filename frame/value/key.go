@@ -22,14 +22,14 @@ func AppendKey(buf []byte, v any) []byte {
 		}
 		return append(buf, 'f')
 	case int64:
-		return binary.AppendVarint(append(buf, 'i'), v)
+		return appendIntKey(buf, v)
 	case float64:
 		if math.IsNaN(v) {
 			v = math.NaN()
 		}
 		return binary.BigEndian.AppendUint64(append(buf, 'd'), math.Float64bits(v))
 	case string:
-		return append(binary.AppendUvarint(append(buf, 's'), uint64(len(v))), v...)
+		return appendTextKey(buf, v)
 	case []any:
 		buf = binary.AppendUvarint(append(buf, 'l'), uint64(len(v)))
 		for _, item := range v {
@@ -40,10 +40,23 @@ func AppendKey(buf []byte, v any) []byte {
 	return AppendKey(append(fmt.Appendf(append(buf, 'o'), "%T", v), 0), Text(v))
 }
 
+func appendIntKey(buf []byte, n int64) []byte { return binary.AppendVarint(append(buf, 'i'), n) }
+
+func appendTextKey(buf []byte, text string) []byte {
+	return append(binary.AppendUvarint(append(buf, 's'), uint64(len(text))), text...)
+}
+
 // AppendKeyAt is [AppendKey] for a value of a column.
 func AppendKeyAt(buf []byte, column arrow.Array, i int) []byte {
-	if texts, ok := column.(*array.String); ok && texts.IsValid(i) { // the usual key, which need not be copied
-		return append(binary.AppendUvarint(append(buf, 's'), uint64(texts.ValueLen(i))), texts.Value(i)...)
+	switch usual := column.(type) { // whose values need not be copied or boxed
+	case *array.String:
+		if usual.IsValid(i) {
+			return appendTextKey(buf, usual.Value(i))
+		}
+	case *array.Int64:
+		if usual.IsValid(i) {
+			return appendIntKey(buf, usual.Value(i))
+		}
 	}
 	return AppendKey(buf, At(column, i))
 }

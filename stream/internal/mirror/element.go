@@ -1,6 +1,7 @@
 package mirror
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -13,6 +14,7 @@ import (
 
 // element is a vertex, a table's row, or all edges of one identity, that a step may change.
 type element struct {
+	identity
 	// sample is a row that has its identity, unless only the coming or going of an end affects it.
 	sample place
 	// changed has the mentions that the step adds or takes back, and standing all that there are after it.
@@ -34,8 +36,10 @@ func total(all []counted) (count int64) {
 // frameStep is what a step does to one frame.
 type frameStep struct {
 	*outline
-	step     *step
-	elements map[identity]*element
+	step *step
+	// elements are in the order of the rows that they came from, so that a pass over them reads memory in order. Named finds one.
+	elements []*element
+	named    map[identity]*element
 	// places finds a mention among those that its element has changed, but for the first few. It counts from one.
 	places map[mention]int
 	fresh  []*piece
@@ -52,9 +56,15 @@ type frameStep struct {
 
 func newFrameStep(s *step, o *outline) *frameStep {
 	return &frameStep{
-		outline: o, step: s, elements: map[identity]*element{}, places: map[mention]int{}, there: map[int64][2]bool{},
+		outline: o, step: s, named: map[identity]*element{}, places: map[mention]int{}, there: map[int64][2]bool{},
 		deleted: map[*piece][]int{}, picked: map[frame.Op][]arrow.RecordBatch{},
 	}
+}
+
+func (w *frameStep) add(id identity, sample place) *element {
+	e := &element{identity: id, sample: sample}
+	w.elements, w.named[id] = append(w.elements, e), e
+	return e
 }
 
 // note adds a piece's mentions, or takes them back.
@@ -63,10 +73,9 @@ func (w *frameStep) note(p *piece, sign int64) {
 		w.fresh = append(w.fresh, p)
 	}
 	p.eachMention(func(one counted, at place) {
-		e := w.elements[one.identity]
+		e := w.named[one.identity]
 		if e == nil {
-			e = &element{sample: at}
-			w.elements[one.identity] = e
+			e = w.add(one.identity, at)
 		}
 		const few = 4
 		known := slices.IndexFunc(e.changed[:min(few, len(e.changed))], func(other counted) bool { return other.mention == one.mention })
@@ -83,18 +92,34 @@ func (w *frameStep) note(p *piece, sign int64) {
 	})
 }
 
-// changes lists the mentions that differ, and forgets the elements that have none.
-func (w *frameStep) changes() (all []counted) {
-	for id, e := range w.elements {
-		if e.changed = slices.DeleteFunc(e.changed, func(one counted) bool { return one.count == 0 }); len(e.changed) == 0 {
-			delete(w.elements, id)
+// prune forgets the mentions that are as before, and the elements that have no others.
+func (w *frameStep) prune() {
+	w.places, w.elements = nil, slices.DeleteFunc(w.elements, func(e *element) bool {
+		if e.changed = without(e.changed, func(one counted) bool { return one.count == 0 }); len(e.changed) == 0 {
+			delete(w.named, e.identity)
 		}
-		if w.listed {
-			all = append(all, e.changed...)
-		}
+		return len(e.changed) == 0
+	})
+}
+
+// changes lists the mentions that differ, if the mirror keeps the frame's.
+func (w *frameStep) changes() []counted {
+	if w.prune(); !w.listed {
+		return nil
 	}
-	w.places = nil
+	all := make([]counted, 0, 2*len(w.elements))
+	for _, e := range w.elements {
+		all = append(all, e.changed...)
+	}
 	return all
+}
+
+// without leaves its argument as it is, and shares it if there is nothing to drop.
+func without(all []counted, drop func(counted) bool) []counted {
+	if !slices.ContainsFunc(all, drop) {
+		return all
+	}
+	return slices.DeleteFunc(slices.Clone(all), drop)
 }
 
 var endColumns = [2]string{"source", "target"}
@@ -102,15 +127,15 @@ var endColumns = [2]string{"source", "target"}
 // settle works out what becomes of each element, once the mirror has the step's mentions.
 func (w *frameStep) settle(ctx context.Context) error {
 	var halves []int64
-	for id, e := range w.elements {
+	for _, e := range w.elements {
 		if w.owned {
-			e.standing = slices.DeleteFunc(slices.Clone(e.changed), func(one counted) bool { return one.count < 0 })
+			e.standing = without(e.changed, counted.takenBack)
 		} else {
-			halves = append(halves, id[0])
+			halves = append(halves, e.identity[0])
 		}
 	}
 	err := w.step.standing(ctx, w.outline, "element", halves, func(one counted) {
-		if e := w.elements[one.identity]; e != nil {
+		if e := w.named[one.identity]; e != nil {
 			e.standing = append(e.standing, one)
 		}
 	})
@@ -123,15 +148,15 @@ func (w *frameStep) settle(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for id, e := range w.elements {
+	for _, e := range w.elements {
 		after := total(e.standing)
 		before := after - total(e.changed)
 		if w.Kind == frame.Edge {
 			w.settleEdges(e, before, after)
 			continue
 		}
-		if w.there[id[0]] = [2]bool{before > 0, after > 0}; before == 0 || after == 0 {
-			w.flipped = append(w.flipped, id[0])
+		if w.there[e.identity[0]] = [2]bool{before > 0, after > 0}; before == 0 || after == 0 {
+			w.flipped = append(w.flipped, e.identity[0])
 		}
 		w.settleSingle(e, before > 0, after > 0)
 	}
@@ -149,9 +174,8 @@ func (w *frameStep) followEnds(ctx context.Context, side int) error {
 	vertices, found := w.step.work[w.vertices[side]], map[identity]*element{}
 	flipped := slices.DeleteFunc(slices.Clone(vertices.flipped), func(v int64) bool { return vertices.there[v][1] && w.step.waited == 0 })
 	return w.step.standing(ctx, w.outline, endColumns[side], flipped, func(one counted) {
-		if w.elements[one.identity] == nil {
-			found[one.identity] = &element{}
-			w.elements[one.identity] = found[one.identity]
+		if w.named[one.identity] == nil {
+			found[one.identity] = w.add(one.identity, place{})
 		}
 		if e := found[one.identity]; e != nil {
 			e.standing = append(e.standing, one)
@@ -212,15 +236,13 @@ func (e *element) isAsBefore() bool {
 	return len(changed) == 0 || len(standing) > 0 && agree(slices.Concat(changed, standing)) && total(standing) > total(changed)
 }
 
-func describing(all []counted) []counted { return slices.DeleteFunc(slices.Clone(all), counted.bare) }
+func describing(all []counted) []counted { return without(all, counted.bare) }
 
 func agree(all []counted) bool {
 	return !slices.ContainsFunc(all, func(one counted) bool { return one.content != all[0].content })
 }
 
-func added(all []counted) []counted {
-	return slices.DeleteFunc(describing(all), func(one counted) bool { return one.count < 0 })
-}
+func added(all []counted) []counted { return without(describing(all), counted.takenBack) }
 
 // describe says which rows make an element as it now is.
 func (w *frameStep) describe(e *element, op frame.Op) {
@@ -249,7 +271,7 @@ func (e *element) takeFrom(fresh []counted) {
 }
 
 func compareOwners(a, b owner) int {
-	return slices.Compare([]int64{a.table, a.row}, []int64{b.table, b.row})
+	return cmp.Or(cmp.Compare(a.table, b.table), cmp.Compare(a.row, b.row))
 }
 
 // settleEdges takes the counts of an identity's mentions. Its edges are in the graph while both of their ends are.
@@ -302,7 +324,7 @@ func (w *frameStep) settleParallel(e *element, before, after int64) {
 func (w *frameStep) pick(p *piece, fetched bool) {
 	places := map[frame.Op][]int{}
 	for row, id := range p.identities {
-		if e := w.elements[id]; e != nil && e.fetched == fetched {
+		if e := w.named[id]; e != nil && e.fetched == fetched {
 			if _, needed := slices.BinarySearchFunc(e.from, p.owners[row], compareOwners); needed || fetched {
 				places[e.op] = append(places[e.op], row)
 			}

@@ -40,6 +40,8 @@ type counted struct {
 	count int64
 }
 
+func (c counted) takenBack() bool { return c.count < 0 }
+
 const mentionFields = "element, rest, content, input, owner, source, target"
 
 var mentionColumns = integers("element", "rest", "content", "input", "owner", "source", "target", "count", "step")
