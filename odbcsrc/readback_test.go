@@ -31,14 +31,14 @@ func TestAValueThatTheDatabaseChangesStopsTheLoad(t *testing.T) {
 		kept, lost any
 		says       string
 	}{
-		{genericMariaDB, "varchar(9) CHARACTER SET latin1", "Zoë", "Łódź", `"?ód?" of "Łódź"`},
-		{genericMariaDB, "enum('Red', 'Blue')", "Red", "blue", `"Blue" of "blue"`},
-		{genericMariaDB, "char(5)", "ab", "ab ", `"ab" of "ab "`},
+		{genericMariaDB, "varchar(9) CHARACTER SET latin1", "Zoë", "Łódź", `"Łódź" to "?ód?"`},
+		{genericMariaDB, "enum('Red', 'Blue')", "Red", "blue", `"blue" to "Blue"`},
+		{genericMariaDB, "char(5)", "ab", "ab ", `"ab " to "ab"`},
 		{genericMariaDB, "binary(2)", []byte("ab"), []byte("a"), "the database changed"},
-		{genericMariaDB, "double(5, 2)", 1.25, 1.125, `"1.12" of 1.125`},
-		{genericMariaDB, "year", 2024, 24, `"2024" of 24`},
-		{generic, "char(3)", "abc", "ab", `"ab " of "ab"`},
-		{generic, "inet", "10.0.0.1", "10.0.0.1/32", `"10.0.0.1" of "10.0.0.1/32"`},
+		{genericMariaDB, "double(5, 2)", 1.25, 1.125, `1.125 to "1.12"`},
+		{genericMariaDB, "year", 2024, 24, `24 to "2024"`},
+		{generic, "char(3)", "abc", "ab", `"ab" to "ab "`},
+		{generic, "inet", "10.0.0.1", "10.0.0.1/32", `"10.0.0.1/32" to "10.0.0.1"`},
 		{generic, "timestamp(3)", noon(1e6), nil, ""},
 	} {
 		t.Run(c.column, func(t *testing.T) {
