@@ -84,11 +84,39 @@ func (d *drafter) guessKeys() {
 	for i := range d.tables {
 		for _, other := range d.tables {
 			t := &d.tables[i]
-			if column, ok := squeezed(t.Properties(), squeeze(labelOf(other.Name))+"id"); ok && other.Key != nil && other.Name != t.Name {
+			column, ok := squeezed(t.Properties(), squeeze(labelOf(other.Name))+"id")
+			if !ok {
+				column, ok = squeezed(t.Properties(), squeeze(other.Name)+"id")
+			}
+			if ok && other.Key != nil && other.Name != t.Name {
 				t.References = append(t.References, frame.Reference{Columns: []string{column}, Frame: other.Name, To: other.Key})
 			}
 		}
 	}
+	keyed := slices.DeleteFunc(slices.Clone(d.tables), func(t frame.Frame) bool { return t.Key == nil })
+	for i := range d.tables {
+		if t := &d.tables[i]; len(keyed) == 1 && t.Key == nil && t.References == nil && !isTopic(*t) {
+			t.References = guessEnds(*t, keyed[0])
+		}
+	}
+}
+
+// guessEnds finds the two columns of a list of edges, such as from and to, if both have the type of the vertices' key.
+func guessEnds(edges, vertices frame.Frame) []frame.Reference {
+	key, _ := vertices.Column(vertices.Key[0])
+	for _, pair := range [][]string{{"from", "to"}, {"source", "target"}, {"src", "dst"}} {
+		var ends []frame.Reference
+		for _, c := range edges.Columns {
+			if slices.Contains(pair, strings.TrimSuffix(squeeze(c.Name), "id")) && c.Type == key.Type {
+				ends = append(ends, frame.Reference{Columns: []string{c.Name}, Frame: vertices.Name, To: vertices.Key})
+			}
+		}
+		// A draft's edge leads from its first column to its second.
+		if len(ends) == 2 && strings.HasPrefix(squeeze(ends[0].Columns[0]), pair[0]) && strings.HasPrefix(squeeze(ends[1].Columns[0]), pair[1]) {
+			return ends
+		}
+	}
+	return nil
 }
 
 // references lists a table's foreign keys to the keys of drafted tables.
@@ -143,7 +171,11 @@ func (d *drafter) table(t frame.Frame) {
 	}
 	for _, r := range t.References {
 		if !slices.ContainsFunc(references, func(kept frame.Reference) bool { return slices.Equal(kept.Columns, r.Columns) }) {
-			d.line("    # %s points to %s, but not to the key of a drafted table, and so gives no edge.", strings.Join(r.Columns, ", "), r.Frame)
+			why := "but not to its primary key"
+			if _, drafted := frame.Find(d.tables, r.Frame); !drafted {
+				why = "which is not in this model"
+			}
+			d.line("    # %s refers to %s, %s, so it gives no edge.", strings.Join(r.Columns, ", "), r.Frame, why)
 		}
 	}
 	if len(references) > 0 {

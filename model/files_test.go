@@ -140,3 +140,19 @@ func TestADraftWithNoKeyKeepsTheRowsOfEachFile(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestADraftTakesAListOfEdgesForEdges(t *testing.T) {
+	const people, ada, bo = "id,name\n1,Ada\n2,Bo\n", `(:Person {id: 1, name: "Ada"})`, `(:Person {id: 2, name: "Bo"})`
+	for knows, isEdge := range map[string]bool{
+		"from,to,since\n1,2,9\n": true, "Source ID,since,Target ID\n1,9,2\n": true,
+		"from,to\n2026-01-01,2026-02-01\n": false, "to,from\n1,2\n": false, "from,since\n1,9\n": false,
+	} {
+		files := folder(t, "people.csv", people, "knows.csv", knows)
+		got := load(t, newStore(t), must(model.Draft(t.Context(), files, frame.Selection{}))(t), files).lines
+		if isEdge {
+			frametest.EqualLines(t, got, []string{ada, bo, ada + "-[:KNOWS {since: 9}]->" + bo})
+		} else if strings.Contains(strings.Join(got, ""), "->") {
+			t.Errorf("%q gave %s", knows, got)
+		}
+	}
+}

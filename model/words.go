@@ -33,6 +33,8 @@ func words(name, separator string, spell func(string) string) string {
 func labelOf(table string) string {
 	if stem, ok := strings.CutSuffix(table, "ies"); ok && len(stem) > 3 {
 		table = stem + "y"
+	} else if strings.EqualFold(table, "people") {
+		return "Person"
 	}
 	return words(plural.ReplaceAllString(table, "$1$2"), "", func(w string) string {
 		letters := []rune(strings.ToLower(w))
