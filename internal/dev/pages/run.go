@@ -24,9 +24,10 @@ type Manual struct {
 }
 
 // Parse checks each graphferry command of a page against the real flags, and runs none.
-func (m Manual) Parse(t *testing.T, page string) { m.read(t, page) }
+func (m Manual) Parse(t *testing.T, page string) { m.read(t, page, true) }
 
-func (m Manual) read(t *testing.T, page string) (document, script) {
+// read reads a page, and parses the commands that are not run, or all.
+func (m Manual) read(t *testing.T, page string, all bool) (document, script) {
 	d, err := readDocument(filepath.Join(m.Root, page))
 	must(t, err)
 	s, err := d.script()
@@ -35,8 +36,7 @@ func (m Manual) read(t *testing.T, page string) (document, script) {
 	}
 	for _, b := range s.blocks {
 		for _, c := range b.commands {
-			const wrongUsage = 2
-			if _, err := m.calls(c.text); err != nil && !slices.Contains(b.exits, wrongUsage) {
+			if _, err := m.calls(c.text); err != nil && (all || b.notRun) {
 				t.Errorf("%s:%d: %v", page, c.line, err)
 			}
 		}
@@ -46,7 +46,7 @@ func (m Manual) read(t *testing.T, page string) (document, script) {
 
 // Run runs the commands of a page in order, in a folder of its own.
 func (m Manual) Run(t *testing.T, page string) {
-	d, s := m.read(t, page)
+	d, s := m.read(t, page, false)
 	if t.Failed() {
 		return
 	}
@@ -160,7 +160,7 @@ func (r *reader) localize(b *block) (serves bool) {
 		if strings.Contains(c.text, "cypher-shell") {
 			r.servers.port(neo4jPort)
 		}
-		calls, _ := r.calls(c.text) // a wrong one is meant to be
+		calls, _ := r.calls(c.text) // running it will tell if it is wrong
 		for _, cmd := range calls {
 			serves = serves || cmd.Name() == "serve"
 			if slices.Contains([]string{"worker", "attach", "cancel"}, cmd.Name()) {
@@ -274,7 +274,16 @@ func (r *reader) start(c command, console bool) (j *job, output string) {
 	r.until(func() bool {
 		ended := j.ended()
 		output += j.screen.take(ended)
-		return ended || output != "" && (!console || len(shown) == 0 || matches(shown, r.lines(output)))
+		if !console || len(shown) == 0 {
+			return ended || output != ""
+		}
+		for printed, n := r.lines(output), 1; n <= len(printed); n++ {
+			if matches(shown, printed[:n]) { // how much more it has printed by now is a matter of chance
+				output = strings.Join(printed[:n], "\n") + "\n"
+				return true
+			}
+		}
+		return ended
 	})
 	return j, output
 }
