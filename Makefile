@@ -2,7 +2,7 @@
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/graphferry
 export PATH := $(CACHE)/go/bin:$(PATH)
 
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+VERSION ?= $(shell cat internal/app/cli/version.txt)
 DIST ?= dist
 DIST_FLAGS ?= -trimpath
 LINT_VERSION := v2.15.0

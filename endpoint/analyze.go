@@ -18,8 +18,8 @@ func (o Opener) Analyze(ctx context.Context, source frame.Source, selected conne
 		r.Selection = selected.Selection
 		return analysis.Run(ctx, source, r)
 	} else if r.Write {
-		return nil, frame.Errorf(frame.ErrUsage, "--write needs the graph as the endpoint holds it, "+
-			"and not one that a model, a query or other names make: copy that into a store, and analyze it there")
+		return nil, frame.Errorf(frame.ErrUsage, "--write needs the graph as the source holds it, "+
+			"and not one that a model, a query or other names make: copy that into a .duckdb file, and analyze it there")
 	}
 	spool, err := o.Spool()(ctx, "")
 	if err != nil {

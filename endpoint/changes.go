@@ -29,7 +29,8 @@ func (o Opener) Mirrors(target Endpoint, folder string) journal.OpenWorkspace {
 	}
 	if folder == "" {
 		return func(context.Context, string) (journal.Workspace, error) {
-			return nil, frame.Errorf(frame.ErrUsage, "there is no home folder to keep the stream's mirror in: name one with --state")
+			return nil, frame.Errorf(frame.ErrUsage, "the stream keeps a copy of the rows that it follows, and this user has no home folder for that: "+
+				"name a folder with --state")
 		}
 	} else if o.Memory > 0 {
 		return store.Mirrors(folder, store.Memory(o.Memory))

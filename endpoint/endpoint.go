@@ -2,7 +2,7 @@
 // into its back end, so that a program takes the same URLs and paths as the command.
 // It is the one package that knows all back ends.
 //
-// No error here repeats the text, which may hold a password.
+// No error here repeats text that may hold a password.
 package endpoint
 
 import (
@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
@@ -28,6 +29,8 @@ type kind struct {
 	// path tells where the path starts in the text of a kind that has one.
 	path func(text string) int
 	open func(ctx context.Context, o Opener, spec Spec, access Access) (Endpoint, error)
+	// secrets are the variables that may also be read from files.
+	secrets []string
 }
 
 // Access is what an endpoint is opened for.
@@ -54,11 +57,15 @@ type Opener struct {
 	Prompt func(question string) (string, error)
 	// SavedFile is the YAML file that has the endpoints written as @name.
 	SavedFile string
-	// Saved, if it is not nil, has them instead.
+	// Saved, if it is not nil, has them instead. Their files of secrets are still found from the folder of SavedFile.
 	Saved Saved
 	// Memory, MaxSpill and TempDir are for stores. Zero values are the store's defaults.
 	Memory, MaxSpill int64
 	TempDir          string
+	// LockWait is how long to wait for a store that another process has open. Zero is the default, and less is not at all.
+	LockWait time.Duration
+	// OnLocked is told when such a wait begins.
+	OnLocked func(path, holder string)
 }
 
 func (o Opener) env(name string) string {
@@ -93,17 +100,23 @@ type GraphAsker interface {
 }
 
 // Source is the endpoint as somewhere to read from.
-func (e Endpoint) Source() (frame.Source, error) { return as[frame.Source](e, "be read") }
+func (e Endpoint) Source() (frame.Source, error) {
+	return as[frame.Source](e, "be read: it can only be a target")
+}
 
 // Sink is the endpoint as somewhere to write to.
-func (e Endpoint) Sink() (frame.Sink, error) { return as[frame.Sink](e, "be written to") }
+func (e Endpoint) Sink() (frame.Sink, error) {
+	return as[frame.Sink](e, "be written to: it can only be a source")
+}
 
 // Asker is the endpoint as something to query.
-func (e Endpoint) Asker() (Asker, error) { return as[Asker](e, "be queried") }
+func (e Endpoint) Asker() (Asker, error) {
+	return as[Asker](e, "be queried: copy the data to a .duckdb file, and query that")
+}
 
 // GraphAsker is the endpoint as something to query for a picture.
 func (e Endpoint) GraphAsker() (GraphAsker, error) {
-	return as[GraphAsker](e, "give the nodes and relationships for a picture: copy its graph to a store, and query that")
+	return as[GraphAsker](e, "give the nodes and relationships for a picture: copy its graph to a .duckdb file, and query that")
 }
 
 func as[T any](e Endpoint, ability string) (T, error) {
@@ -144,6 +157,9 @@ func (o Opener) Copy(ctx context.Context, sourceText, targetText string, options
 // Open opens an endpoint, which the caller closes.
 func (o Opener) Open(ctx context.Context, text string, access Access) (Endpoint, error) {
 	spec, k, err := o.resolve(text)
+	if err == nil {
+		o, err = o.WithSecrets(secretsOf(k, spec.Text)...)
+	}
 	if err != nil {
 		return Endpoint{}, err
 	}
@@ -179,18 +195,17 @@ func wrap(what string, err error) error {
 
 func (o Opener) resolve(text string) (spec Spec, k kind, err error) {
 	spec = Spec{Text: text}
-	if name, isSaved := strings.CutPrefix(text, "@"); isSaved {
+	var name string
+	if strings.HasPrefix(text, "@") {
+		name = text[1:]
 		if spec, err = o.saved(name); err != nil {
 			return spec, k, err
 		}
 	}
-	var forms []string
 	for _, k := range kinds {
 		if k.matches(spec.Text) {
 			return spec, k, nil
 		}
-		forms = append(forms, k.written)
 	}
-	// Each has a line of its own, so that no two together look like a URL with a password.
-	return spec, k, frame.Errorf(frame.ErrUsage, "that is no endpoint that graphferry knows. Write one as:\n  %s\n  @name", strings.Join(forms, "\n  "))
+	return spec, k, unknown(spec.Text, name)
 }

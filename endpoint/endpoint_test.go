@@ -77,7 +77,7 @@ func TestErrorsKeepSecrets(t *testing.T) {
 		{"", "kafka://localhost:1?registry=https://ada:secret@localhost", "SCHEMA_REGISTRY_PASSWORD"},
 		{"", "kafka://localhost:1?registry=https://ada:secret%40localhost", "put its login in"},
 		{"", "kafka://localhost:1?registry=http://localhost&registry_ca=file", "are for TLS"},
-		{"", "neo5j://ada:secret@host", "no endpoint"},
+		{"", "neo5j://ada:secret@host", "`neo5j://…` is not a source or target"},
 		{savedEndpoints, "@plane", `did you mean "plain"`},
 		{savedEndpoints, "@unset", "${NOPE}, which is not set"},
 		{"a:\n  password: secret\n  usr: x\n", "@a", `unknown field "usr"`},

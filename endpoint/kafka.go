@@ -20,6 +20,7 @@ import (
 const kafkaScheme, kafkaSecureScheme = "kafka://", "kafka+s://"
 
 var kafkaKind = kind{
+	secrets: []string{"KAFKA_PASSWORD", "KAFKA_TOKEN", "SCHEMA_REGISTRY_PASSWORD", "SCHEMA_REGISTRY_TOKEN"},
 	written: "kafka://broker:9092",
 	matches: func(text string) bool {
 		return strings.HasPrefix(text, kafkaScheme) || strings.HasPrefix(text, kafkaSecureScheme)

@@ -15,6 +15,7 @@ import (
 const neo4jFromEnv = "neo4j:"
 
 var neo4jKind = kind{
+	secrets: []string{"NEO4J_PASSWORD", "NEO4J_BEARER_TOKEN"},
 	written: "neo4j://user@host/database",
 	matches: func(text string) bool {
 		scheme, _, _ := strings.Cut(text, "://")
@@ -37,7 +38,8 @@ var neo4jKind = kind{
 func (o Opener) neo4jConfig(spec Spec) (neo4jsrc.Config, error) {
 	if spec.Text == neo4jFromEnv {
 		if spec.Text = o.env("NEO4J_URI"); !strings.Contains(spec.Text, "://") {
-			return neo4jsrc.Config{}, frame.Errorf(frame.ErrUsage, "%q stands for the URL in NEO4J_URI, and there is none", neo4jFromEnv)
+			return neo4jsrc.Config{}, frame.Errorf(frame.ErrUsage, "%q stands for the URL in NEO4J_URI, and there is none: "+
+				"set that variable, add --env-file, or write a URL such as neo4j://localhost", neo4jFromEnv)
 		}
 	}
 	u, user, password, err := parseURL(spec.Text)

@@ -1,4 +1,4 @@
-//go:build !noodbc
+//go:build !noodbc && (linux || (odbc && unix))
 
 package endpoint
 

@@ -19,7 +19,7 @@ func Portable(text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if HasSecret(text) || isSigned(text) {
+	if HasSecret(text) {
 		return "", frame.Errorf(frame.ErrUsage,
 			"a password or key is not sent to workers: set it in their environment, or save the endpoint there and write @name")
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,7 +28,11 @@ func ReadText(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	return io.ReadAll(withoutBOM(file))
+}
+
+func withoutBOM(text io.Reader) io.Reader {
+	return transform.NewReader(text, unicode.BOMOverride(transform.Nop))
 }
 
 // Saved has endpoints by name, as YAML gives them.
@@ -39,6 +44,8 @@ func (s Saved) Names() []string { return slices.Sorted(maps.Keys(s)) }
 // savedSpec is an entry of the file: an endpoint's text, or a map that adds a login to it.
 type savedSpec struct {
 	URL, User, Password, Token Verbatim
+	PasswordFile               Verbatim `yaml:"password_file"`
+	TokenFile                  Verbatim `yaml:"token_file"`
 }
 
 func (s *savedSpec) UnmarshalYAML(node ast.Node) error {
@@ -68,12 +75,14 @@ func (v *Verbatim) UnmarshalYAML(node ast.Node) error {
 
 var variable = regexp.MustCompile(`\$\{(\w+)\}`)
 
-// Expand puts the value of each ${NAME} in its place.
+// Expand puts the value of each ${NAME} in its place. That may come from a file, as for [Opener.WithSecrets].
 func (o Opener) Expand(text Verbatim) (expanded string, err error) {
 	expanded = variable.ReplaceAllStringFunc(string(text), func(reference string) string {
-		value, set := o.lookUp(reference[2 : len(reference)-1])
-		if !set {
-			err = errors.Join(err, frame.Errorf(frame.ErrUsage, "uses %s, which is not set", reference))
+		value, set, unread := o.secret(reference[2 : len(reference)-1])
+		if unread != nil {
+			err = errors.Join(err, fmt.Errorf("uses %s, but %w", reference, unread))
+		} else if !set {
+			err = errors.Join(err, frame.Errorf(frame.ErrUsage, "uses %s, which is not set: set it in the environment, or in the --env-file", reference))
 		}
 		return value
 	})
@@ -84,7 +93,8 @@ func (o Opener) Expand(text Verbatim) (expanded string, err error) {
 func (o Opener) OpenNamed(ctx context.Context, name string, access Access) (Endpoint, error) {
 	if known := o.Saved.Names(); !slices.Contains(known, name) {
 		// The text is not repeated, as it may be a URL with a password.
-		return Endpoint{}, frame.Errorf(frame.ErrNotFound, "the server has no such endpoint: it takes only the names in its configuration, %q", known)
+		return Endpoint{}, frame.Errorf(frame.ErrNotFound,
+			"the server has no such endpoint, which is a source or target named in its --config file. It has %q", known)
 	}
 	return o.Open(ctx, "@"+name, access)
 }
@@ -94,7 +104,8 @@ func (o Opener) saved(name string) (_ Spec, err error) {
 	if entries == nil {
 		text, err := ReadText(o.SavedFile)
 		if err != nil {
-			return Spec{}, fmt.Errorf("@%s needs the file of saved endpoints: %w", name, err)
+			return Spec{}, fmt.Errorf("@%s is a saved name, and the file that defines such names cannot be read: %w\n"+
+				"Name that file with --endpoints; `graphferry help logins` shows how to write it", name, err)
 		}
 		if err := ParseYAML(o.SavedFile, text, &entries); err != nil {
 			return Spec{}, err
@@ -102,7 +113,7 @@ func (o Opener) saved(name string) (_ Spec, err error) {
 	}
 	entry, known := entries[name]
 	if !known {
-		return Spec{}, kit.Unknown("saved endpoint", name, entries.Names())
+		return Spec{}, kit.Unknown("saved source or target", name, entries.Names())
 	}
 	expand := func(text Verbatim) string {
 		expanded, unset := o.Expand(text)
@@ -111,6 +122,22 @@ func (o Opener) saved(name string) (_ Spec, err error) {
 		}
 		return expanded
 	}
-	spec := Spec{expand(entry.URL), expand(entry.User), expand(entry.Password), expand(entry.Token)}
+	secret := func(setting string, text, file Verbatim) string {
+		path := expand(file)
+		switch {
+		case file == "" || err != nil:
+			return expand(text)
+		case text != "":
+			err = frame.Errorf(frame.ErrUsage, "@%s has both %s and %[2]s_file: keep one", name, setting)
+			return ""
+		case !filepath.IsAbs(path):
+			path = filepath.Join(filepath.Dir(o.SavedFile), path)
+		}
+		var read string
+		read, err = readSecret(path, fmt.Sprintf("the %s_file of @%s", setting, name))
+		return read
+	}
+	spec := Spec{Text: expand(entry.URL), User: expand(entry.User)}
+	spec.Password, spec.Token = secret("password", entry.Password, entry.PasswordFile), secret("token", entry.Token, entry.TokenFile)
 	return spec, err
 }

@@ -10,6 +10,7 @@ import (
 )
 
 var postgresKind = kind{
+	secrets: []string{"PGPASSWORD", "PGSSLPASSWORD"},
 	written: "postgresql://user@host/database",
 	matches: hasScheme(pgsrc.Schemes),
 	open: func(ctx context.Context, o Opener, spec Spec, _ Access) (Endpoint, error) {
@@ -21,6 +22,7 @@ var postgresKind = kind{
 }
 
 var mySQLKind = kind{
+	secrets: []string{"MYSQL_PWD"},
 	written: "mysql://user@host/database",
 	matches: hasScheme(mysqlsrc.Schemes),
 	open: func(ctx context.Context, o Opener, spec Spec, _ Access) (Endpoint, error) {

@@ -29,7 +29,10 @@ var storeKind = kind{
 
 // StoreOptions are the options that every store is opened with. They let its Cypher call the algorithms of package analysis.
 func (o Opener) StoreOptions() []store.Option {
-	options := []store.Option{store.TempDir(o.TempDir), store.MaxSpill(o.MaxSpill), o.algorithms()}
+	options := []store.Option{store.TempDir(o.TempDir), store.MaxSpill(o.MaxSpill), o.algorithms(), store.OnLocked(o.OnLocked)}
+	if o.LockWait != 0 {
+		options = append(options, store.LockWait(o.LockWait))
+	}
 	if o.Memory > 0 {
 		options = append(options, store.Memory(o.Memory))
 	}
@@ -37,7 +40,13 @@ func (o Opener) StoreOptions() []store.Option {
 }
 
 // Spool opens temporary stores with those options.
-func (o Opener) Spool() frame.OpenSpool { return store.Spool(o.StoreOptions()...) }
+func (o Opener) Spool() frame.OpenSpool { return store.Spool(o.withoutWait().StoreOptions()...) }
+
+// withoutWait is for a spool. One that is locked is that of the same copy in another process, which removes it in the end.
+func (o Opener) withoutWait() Opener {
+	o.LockWait, o.OnLocked = 0, nil
+	return o
+}
 
 // IsStore reports whether an endpoint is a store, without opening it.
 func (o Opener) IsStore(text string) bool {

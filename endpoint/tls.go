@@ -29,7 +29,7 @@ func tlsOf(text, secureScheme string, options url.Values) (config *tls.Config, e
 
 func clientTLS(options url.Values) (*tls.Config, error) {
 	if options.Has("ca") && options.Get("ca") == "" {
-		return nil, frame.Errorf(frame.ErrUsage, "the option ca names no file")
+		return nil, frame.Errorf(frame.ErrUsage, "the option ca is empty: give it the PEM file of the authorities to trust, or leave it out")
 	}
 	config, err := certs.Client(options.Get("ca"), options.Get("cert"), options.Get("key"))
 	if err == nil {

@@ -17,6 +17,7 @@ import (
 const xgtScheme, xgtSecureScheme = "xgt://", "xgt+s://"
 
 var xgtKind = kind{
+	secrets: []string{"XGT_PASSWORD", "XGT_TOKEN"},
 	written: "xgt://user@host:4367/namespace",
 	matches: isXGT,
 	open: func(ctx context.Context, o Opener, spec Spec, _ Access) (Endpoint, error) {
@@ -46,9 +47,12 @@ func (o Opener) Server(text string) (xgtclient.Config, error) {
 	if !strings.HasPrefix(text, "@") && !strings.Contains(text, "://") {
 		text = schemeFor(text) + text
 	}
-	spec, _, err := o.resolve(text)
+	spec, k, err := o.resolve(text)
 	if err != nil || !isXGT(spec.Text) {
 		return xgtclient.Config{}, cmp.Or(err, frame.Errorf(frame.ErrUsage, "write a server as host:port, or as xgt+s://user@host:port for TLS"))
+	}
+	if o, err = o.WithSecrets(k.secrets...); err != nil {
+		return xgtclient.Config{}, err
 	}
 	return o.xgtConfig(spec)
 }
@@ -107,7 +111,7 @@ func setXGTOption(config *xgtclient.Config, name, text string) (err error) {
 			if index, err := strconv.ParseInt(from, 10, 64); err == nil {
 				config.Reshape.ByIndex[column] = index
 			} else if config.Reshape.ByName[column] = from; !ok {
-				return frame.Errorf(frame.ErrUsage, "write the option column_mapping as frameColumn:sourceColumn,frameColumn:0")
+				return frame.Errorf(frame.ErrUsage, "write the option column_mapping as targetColumn:sourceColumn,targetColumn:0")
 			}
 		}
 	default:

@@ -100,7 +100,7 @@ func TestInstalls(t *testing.T) {
 		s := newShell(t, env...)
 		s.env = append(s.env, "GOBIN="+s.dir)
 		s.run("go", "install", module+"/cmd/graphferry@"+version)
-		s.mainJob(s.only("graphferry"), version, neo4j)
+		s.mainJob(s.only("graphferry"), "version "+s.run("cat", filepath.Join(checkout, "internal/app/cli/version.txt")), neo4j)
 	})
 	t.Run("library", func(t *testing.T) {
 		s := newShell(t, env...)

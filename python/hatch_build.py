@@ -10,7 +10,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-UNRELEASED = "0.1.0"
+RELEASE_FILE = Path(__file__).parents[1] / "internal" / "app" / "cli" / "version.txt"
 
 # The libraries that every manylinux system has.
 USUAL = re.compile(r"(lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+)|ld-linux[\w-]*)\.so\.\d+")
@@ -19,9 +19,9 @@ GLIBC_OF_LIBSTDCXX = {19: 17, 22: 24, 24: 27, 28: 31, 29: 34, 30: 35, 33: 39}
 
 
 def version() -> str:
-    """Writes what `git describe` gives as Python has it: v1.2.3-rc.1-4-gabcdef0 is 1.2.3rc1+4.gabcdef0."""
+    """Is the command's. One that the build is given is written as Python has it: v1.2.3-rc.1-4 is 1.2.3rc1+4."""
     described = os.environ.get("GRAPHFERRY_WHEEL_VERSION", "")
-    release, rest = UNRELEASED, described
+    release, rest = RELEASE_FILE.read_text().strip(), described
     if tagged := re.fullmatch(r"v?(\d+(?:\.\d+)+(?:-(?:alpha|beta|rc)\.?\d+)?)(.*)", described):
         release, rest = tagged.groups()
     local = ".".join(re.findall(r"[A-Za-z0-9]+", rest))

@@ -7,14 +7,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/cenkalti/backoff/v5"
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/lib/kept"
@@ -26,7 +23,6 @@ const (
 	DefaultMemory = 512 << 20
 	// memoryPerThread is what DuckDB needs for a thread of a join that spills.
 	memoryPerThread = 128 << 20
-	lockPatience    = 3 * time.Second
 )
 
 // Store is an open store. It is safe for concurrent use.
@@ -58,6 +54,8 @@ type config struct {
 	maxSpill    int64
 	tempDir     string
 	procedures  []Procedure
+	lockWait    time.Duration
+	onLocked    func(path, holder string)
 }
 
 // Option changes how a store is opened.
@@ -77,9 +75,9 @@ func TempDir(dir string) Option { return func(c *config) { c.tempDir = dir } }
 func MaxSpill(bytes int64) Option { return func(c *config) { c.maxSpill = bytes } }
 
 // Open opens the store in a file, and creates it if need be. An empty path gives
-// a store in memory. If another process has the file, Open waits a few seconds.
+// a store in memory. If another process has the file, Open waits a few seconds, or for [LockWait].
 func Open(ctx context.Context, path string, options ...Option) (s *Store, err error) {
-	c := config{memory: DefaultMemory}
+	c := config{memory: DefaultMemory, lockWait: DefaultLockWait}
 	for _, option := range options {
 		option(&c)
 	}
@@ -113,12 +111,12 @@ func checkFile(path string, readOnly bool) (string, error) {
 		return "", frame.Errorf(frame.ErrUsage, "%s is not a store: it is a folder, a device or a pipe", path)
 	}
 	file, err := os.Open(path)
-	if errors.Is(err, os.ErrNotExist) {
-		if readOnly {
-			return "", frame.Errorf(frame.ErrNotFound, "there is no store at %s", path)
-		}
+	switch missing := errors.Is(err, os.ErrNotExist); {
+	case missing && readOnly:
+		return "", frame.Errorf(frame.ErrNotFound, "there is no store at %s", path)
+	case missing, isUnshared(err):
 		return filepath.Abs(path)
-	} else if err != nil {
+	case err != nil:
 		return "", err
 	}
 	defer file.Close()
@@ -166,37 +164,17 @@ func (c config) settings() [][2]string {
 
 // open lets a reader recover a store after a crash, where that takes a writer: DuckDB writes to the file as it replays a new index.
 func (c config) open(ctx context.Context, path string) (*duck.DB, error) {
-	db, err := openWhenFree(ctx, path, c.settings())
+	db, err := c.openWhenFree(ctx, path)
 	if err == nil || !c.readOnly || !strings.Contains(err.Error(), "Failure while replaying WAL") {
 		return db, err
 	}
 	writer := c
 	writer.readOnly = false
-	if db, err = openWhenFree(ctx, path, writer.settings()); err != nil {
+	if db, err = writer.openWhenFree(ctx, path); err != nil {
 		return nil, fmt.Errorf("it must be opened for writing once, to recover from a crash: %w", err)
 	}
 	db.Close()
-	return openWhenFree(ctx, path, c.settings())
-}
-
-var lockHolder = regexp.MustCompile(`held in (.+? \(PID \d+\))`)
-
-func openWhenFree(ctx context.Context, path string, settings [][2]string) (*duck.DB, error) {
-	db, err := backoff.Retry(ctx, func() (*duck.DB, error) {
-		db, err := duck.Open(path, settings)
-		if err != nil && !errors.Is(err, frame.ErrConflict) {
-			return nil, backoff.Permanent(err)
-		}
-		return db, err
-	}, backoff.WithBackOff(backoff.NewConstantBackOff(100*time.Millisecond)), backoff.WithMaxElapsedTime(lockPatience))
-	if errors.Is(err, frame.ErrConflict) {
-		holder := "another process"
-		if m := lockHolder.FindStringSubmatch(err.Error()); m != nil {
-			holder = m[1]
-		}
-		return nil, frame.Errorf(frame.ErrConflict, "it is locked by %s: close it there or wait for that to end, then try again", holder)
-	}
-	return db, err
+	return c.openWhenFree(ctx, path)
 }
 
 // Close closes the store and removes its spill. The file stays open until running queries have ended. It may be called twice.

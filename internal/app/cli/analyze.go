@@ -2,9 +2,8 @@ package cli
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
-	"io"
-	"os"
 	"runtime/debug"
 
 	"github.com/dustin/go-humanize/english"
@@ -13,6 +12,7 @@ import (
 	"github.com/graphferry/graphferry/analysis"
 	"github.com/graphferry/graphferry/endpoint"
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/frame/value"
 	"github.com/graphferry/graphferry/store"
 )
 
@@ -30,33 +30,29 @@ type analyzeFlags struct {
 func analyzeCommand(g *globals) *cobra.Command {
 	f := &analyzeFlags{describeFlags: describeFlags{globals: g}}
 	cmd := &cobra.Command{
-		Use:   "analyze ENDPOINT NAMES",
-		Short: "Rank or cluster a graph with PageRank, Louvain and other algorithms",
-		Long: "Run graph algorithms, and print a summary and the top vertices. NAMES are one or more of these, with commas between them:\n" +
-			"pagerank, components, strong-components, louvain, label-propagation, triangles, kcore, degree, betweenness and distances.",
-		Example: `  graphferry analyze graph.duckdb pagerank --edges route --show code,city
-  graphferry analyze graph.duckdb louvain,degree --vertices Person --format csv > people.csv
-  graphferry analyze graph.duckdb distances --edges route --from code=AUS --weight dist
-  graphferry analyze neo4j://localhost pagerank,louvain --write`,
-		Args: arguments("ENDPOINT", "NAMES"),
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0], args[1]) },
+		Use:         "analyze SOURCE ALGORITHMS",
+		Short:       "Rank or cluster a graph with PageRank, Louvain and other algorithms",
+		Annotations: commonFlags("edges vertices show top format from"),
+		Args:        arguments("SOURCE", "ALGORITHMS"),
+		RunE:        func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0], args[1]) },
 	}
 	flags, r := cmd.Flags(), &f.request
-	flags.IntVar(&f.top, "top", 0, "print this many `vertices`; 0 is all (default 10 in a table, and all in other formats)")
-	flags.StringSliceVar(&r.Show, "show", nil, "print these `properties` beside each vertex's key")
-	choiceFlag(cmd, &f.format, "format", "how to print the vertices", "table", "csv", "jsonl")
-	flags.StringVar((*string)(&r.Direction), "direction", "", "the `way` to follow edges: out, in or both (default out, and both for degree)")
-	flags.StringVar(&r.Weight, "weight", "", "weigh each edge by this `property`")
+	flags.IntVar(&f.top, "top", 0, "print this many `nodes`; 0 is all (default 10 in a table, and all in other formats)")
+	flags.StringSliceVar(&r.Show, "show", nil, "print these `properties` beside each node's key")
+	choiceFlag(cmd, &f.format, "format", "how to print the nodes", "table", "csv", "jsonl")
+	flags.StringVar((*string)(&r.Direction), "direction", "", "the `way` to follow relationships: out, in or both (default out, and both for degree)")
+	flags.StringVar(&r.Weight, "weight", "", "weigh each relationship by this `property`")
 	flags.StringArrayVar(&f.from, "from", nil,
-		"measure distances from, or personalize PageRank to, a `vertex`: KEY, property=VALUE or Label:property=VALUE")
+		"measure distances from, or personalize PageRank to, a `node`: KEY, property=VALUE or Label:property=VALUE")
 	flags.Float64Var(&r.Damping, "damping", 0, "the `chance` that a walk of PageRank goes on (default 0.85)")
 	flags.Float64Var(&r.Resolution, "resolution", 0, "a higher `number` gives Louvain smaller communities (default 1)")
-	flags.IntVar(&r.Samples, "samples", 0, "estimate betweenness from the paths that start at this many `vertices`")
-	flags.Uint64Var(&r.Seed, "seed", 0, "the `number` that settles what is left to chance")
+	flags.IntVar(&r.Samples, "samples", 0, "estimate betweenness from the paths that start at this many `nodes`")
+	flags.Uint64Var(&r.Seed, "seed", 0, "the `number` that random choices start from")
 	flags.IntVar(&r.Parallel, "parallel", 0, "use at most this many `cores` (default all)")
-	flags.BoolVar(&r.Write, "write", false, "set each result as a property of its vertex, in the store or Neo4j")
-	flags.StringSliceVar(&f.writeAs, "write-as", nil, "give a result another name, as `pagerank=rank`")
+	flags.BoolVar(&r.Write, "write", false, "set each result as a property of its node, in a .duckdb file or Neo4j")
+	flags.StringSliceVar(&f.writeAs, "write-as", nil, "give the property another name, as `pagerank=rank`")
 	flags.BoolVar(&r.Overwrite, "overwrite", false, "let --write replace the values of a property that is there")
+	alsoSpelled(cmd, "overwrite", "replace")
 	serverFlag(cmd, &f.server)
 	f.register(cmd)
 	return cmd
@@ -70,7 +66,7 @@ func (f *analyzeFlags) parse(cmd *cobra.Command, algorithms string) error {
 	for _, text := range f.from {
 		r.From = append(r.From, analysis.ParseStart(text))
 	}
-	if r.Memory = int64(f.memory); !cmd.Flags().Changed("top") && f.format == "table" {
+	if r.Memory = int64(f.memory); !cmd.Flags().Changed("top") && f.format == "table" && !f.out.json {
 		f.top = tableTop
 	}
 	switch changed := cmd.Flags().Changed; {
@@ -81,7 +77,7 @@ func (f *analyzeFlags) parse(cmd *cobra.Command, algorithms string) error {
 	}
 	r.WriteAs = map[string]string{}
 	err := eachPair("write-as", f.writeAs, "=", "result=property", func(result, property string) { r.WriteAs[result] = property })
-	return cmp.Or(err, r.Check())
+	return cmp.Or(err, f.checkFormat(f.format), r.Check())
 }
 
 func (f *analyzeFlags) run(cmd *cobra.Command, text, algorithms string) error {
@@ -129,7 +125,7 @@ func (f *analyzeFlags) runOnServer(cmd *cobra.Command, text string) error {
 	name, nameErr := remoteName(text)
 	model, modelErr := f.selection.model.remote()
 	selected, err := f.selection.parse()
-	if err := cmp.Or(nameErr, modelErr, err, refuseFlags(cmd, "does not go with --server", "memory", "temp-dir", "max-spill")); err != nil {
+	if err := cmp.Or(nameErr, modelErr, err, refuseFlags(cmd, "does not go with --server", "memory", "temp-dir", "max-spill", "lock-wait")); err != nil {
 		return err
 	}
 	client, namespace, err := f.dialServer(cmd.Context(), f.server)
@@ -155,13 +151,35 @@ func (f *analyzeFlags) print(report analysis.Report, answer frame.Answer) error 
 		properties := printable(english.WordSeries(report.Properties, "and"))
 		texts = append(texts, fmt.Sprintf("Wrote %s to %s.", properties, quantity(report.Written, "vertex", "vertices")))
 	}
-	summary := io.Writer(os.Stderr)
-	if f.format == "table" {
-		summary = os.Stdout
-		printHints(answer.Hints)
+	texts = append(texts, noteLines(report.Notes)...)
+	if f.out.hold(analysisOf(report)); f.format != "table" || f.out.json {
+		f.log.sayAll(texts)
+		return f.printAnswer(answer, f.format)
 	}
-	if err := printLines(summary, append(texts, noteLines(report.Notes)...)...); err != nil {
-		return err
+	f.log.hint(answer.Hints)
+	return cmp.Or(printLines(f.out, texts...), f.printAnswer(answer, f.format))
+}
+
+// analysisOf is a report as --json has it.
+func analysisOf(report analysis.Report) any {
+	type summary struct {
+		Algorithm analysis.Algorithm         `json:"algorithm"`
+		Text      string                     `json:"text"`
+		Figures   map[string]json.RawMessage `json:"figures,omitempty"`
 	}
-	return printAnswer(os.Stdout, answer, f.format)
+	summaries := make([]summary, len(report.Summaries))
+	for i, s := range report.Summaries {
+		summaries[i] = summary{s.Algorithm, s.Text, map[string]json.RawMessage{}}
+		for name, figure := range s.Figures { // of which one may be infinite
+			summaries[i].Figures[name] = value.AppendJSON(nil, figure)
+		}
+	}
+	return struct {
+		Vertices   int64     `json:"vertices"`
+		Edges      int64     `json:"edges"`
+		Summaries  []summary `json:"summaries"`
+		Written    int64     `json:"written"`
+		Properties []string  `json:"properties,omitempty"`
+		Notes      []string  `json:"notes,omitempty"`
+	}{report.Vertices, report.Edges, summaries, report.Written, report.Properties, report.Notes}
 }

@@ -14,8 +14,19 @@ import (
 // pageRows is how many rows are drawn as one table, so that a large answer streams.
 const pageRows = 1000
 
-func printAnswer(out io.Writer, answer frame.Answer, format string) error {
-	buffered := bufio.NewWriter(out)
+// checkFormat refuses a second way to print rows beside --json.
+func (g *globals) checkFormat(format string) error {
+	if g.out.json && (format == "csv" || format == "jsonl") {
+		return frame.Errorf(frame.ErrUsage, "give --json or --format %s, not both: the object of --json has the rows in it", format)
+	}
+	return nil
+}
+
+func (g *globals) printAnswer(answer frame.Answer, format string) error {
+	if g.out.json {
+		return g.out.streamRows(answer, g.tally.printedRow)
+	}
+	buffered := bufio.NewWriter(g.out)
 	write := map[string]func(io.Writer, frame.Answer) error{"table": printTable, "csv": printCSV, "jsonl": printJSONLines}[format]
 	if err := write(buffered, answer); err != nil {
 		_ = buffered.Flush() // the rows before the failure

@@ -12,29 +12,28 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/graphferry/graphferry/connector"
+	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/app/cluster"
 )
 
 type attachFlags struct {
 	*globals
-	cluster      clusterFlags
-	rejects      string
-	json, cancel bool
+	cluster clusterFlags
+	rejects string
+	cancel  bool
 }
 
 func attachCommand(g *globals) *cobra.Command {
 	return (&attachFlags{globals: g}).command(&cobra.Command{
-		Use:     "attach ID",
-		Short:   "Follow a copy that workers carry out, and print its report",
-		Example: "  graphferry attach copy-3f9a1c20b7d4 --temporal temporal.internal:7233",
+		Use:   "attach ID",
+		Short: "Follow a copy that workers carry out, and print its report",
 	})
 }
 
 func cancelCommand(g *globals) *cobra.Command {
 	return (&attachFlags{globals: g, cancel: true}).command(&cobra.Command{
-		Use:     "cancel ID",
-		Short:   "Stop a copy that workers carry out, and discard its load",
-		Example: "  graphferry cancel copy-3f9a1c20b7d4 --temporal temporal.internal:7233",
+		Use:   "cancel ID",
+		Short: "Stop a copy that workers carry out, and discard its unfinished work",
 	})
 }
 
@@ -42,7 +41,7 @@ func (f *attachFlags) command(cmd *cobra.Command) *cobra.Command {
 	cmd.Args, cmd.RunE = arguments("ID"), func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), args[0]) }
 	f.cluster.register(cmd.Flags(), temporalUsage)
 	cmd.Flags().StringVar(&f.rejects, "rejects", "", "the JSON Lines `file` that rejected rows are added to (default the copy's)")
-	cmd.Flags().BoolVar(&f.json, "json", false, "print the report as JSON")
+	cmd.Annotations = commonFlags("temporal shared rejects")
 	return cmd
 }
 
@@ -59,35 +58,37 @@ func (f *attachFlags) run(ctx context.Context, id string) error {
 	}
 	switch err = f.follow(ctx, c, id); {
 	case f.cancel && errors.Is(err, cluster.ErrCancelled):
-		return printLines(os.Stderr, printableLines(err.Error()))
+		f.log.say(err.Error())
+		return nil
 	case f.cancel && err == nil:
-		return errors.New("the copy was not cancelled, as it had finished")
+		return frame.Errorf(frame.ErrConflict, "the copy was not cancelled, as it had finished")
 	case errors.Is(err, connector.ErrResumable):
-		return fmt.Errorf("%w\nTo go on from here, run the same copy with --resume", err)
+		return goOnWith{error: fmt.Errorf("%w\nTo go on from here, run the same copy with --resume", err)}
 	}
 	return err
 }
 
 // follow shows a copy as if it ran here.
 func (f *attachFlags) follow(ctx context.Context, c *cluster.Cluster, id string) error {
-	progress := startProgress(os.Stderr, f.verbose)
+	progress := f.startProgress()
 	result, err := c.Follow(ctx, id, progress.handle, func(notice string) { progress.say("%s", notice) })
 	if progress.stop(); ctx.Err() != nil {
-		return fmt.Errorf("%w, but the workers go on. To follow the copy again, or to stop it, run:\n  %s\n  %s",
-			ctx.Err(), f.cluster.command(f.globals, "attach", id), f.cluster.command(f.globals, "cancel", id))
+		attach, cancel := f.cluster.command(f.globals, "attach", id), f.cluster.command(f.globals, "cancel", id)
+		err = fmt.Errorf("%w, but the workers go on. To follow the copy again, or to stop it, run:\n  %s\n  %s", ctx.Err(), attach, cancel)
+		return goOnWith{err, attach}
 	}
 	if errors.Is(err, connector.ErrResumable) && result.RejectsFile != "" { // and the run that finishes gathers them again
-		fmt.Fprintln(os.Stderr, "The rows rejected so far are in", result.RejectsFile)
+		f.log.warn("The rows rejected so far are in "+result.RejectsFile, "file", result.RejectsFile)
 	} else if result.RejectsFile != "" {
-		err = errors.Join(err, moveRejects(result.RejectsFile, newRejectsFile(cmp.Or(f.rejects, result.Request.Rejects))))
+		err = errors.Join(err, moveRejects(result.RejectsFile, f.rejectsFile(cmp.Or(f.rejects, result.Request.Rejects))))
 	}
 	switch {
 	case err != nil:
 		return err
 	case result.Preview != nil:
-		return printResult(*result.Preview, f.json, previewLines)
+		return printResult(f.out, *result.Preview, previewLines)
 	}
-	return printReport(*result.Report, f.json)
+	return f.printReport(*result.Report)
 }
 
 // moveRejects takes the rows out of the shared folder, so that a second attach does not add them again.

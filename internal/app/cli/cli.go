@@ -1,54 +1,25 @@
 // Package cli is the graphferry command: one file a subcommand, and what they print.
 //
-// Results go to standard output; progress, hints and errors to standard error.
+// Results go to standard output, through a [printer]; progress, hints and errors to standard error, through a [logbook].
 package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime"
 	"runtime/debug"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"github.com/graphferry/graphferry/endpoint"
 	"github.com/graphferry/graphferry/frame"
 )
 
-// The exit codes.
-const (
-	exitFailed      = 1
-	exitUsage       = 2
-	exitRejects     = 3
-	exitDiffers     = 4
-	exitInterrupted = 130
-)
-
-// exitCode is an error that has been reported already, and only sets the code.
-type exitCode int
-
-func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
-
-// exitIf sets the exit code of a command that has printed its result.
-func exitIf(condition bool, code exitCode) error {
-	if condition {
-		return code
-	}
-	return nil
-}
-
 // ballast counts as heap, and is never touched. The heap is a few batches, so the collector would otherwise run all the time.
 const ballast = 64 << 20
-
-// version is set by the linker in releases.
-var version string
 
 // Main runs the command line in os.Args, and returns its exit code.
 func Main() int {
@@ -56,85 +27,82 @@ func Main() int {
 	time.Local = time.UTC
 	defer runtime.KeepAlive(make([]byte, ballast))
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	g := newGlobals()
+	ctx, stop := g.untilSignalled()
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait for the clean-up
+	return g.end(g.execute(ctx, os.Args[1:]))
+}
 
-	root, started := NewRoot(), false
-	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+func (g *globals) execute(ctx context.Context, args []string) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("this is a fault in graphferry; please report it with what follows: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	root, started := g.root(), false
+	root.SetArgs(args)
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) { // whose flags are those of the line being completed
+		defer func() { g.out.json, g.metrics.path = false, "" }()
+	} else {
+		root.SetOut(g.out)
+	}
+	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
 		started = true
-		return limitStalls(cmd)
+		return g.begin(cmd, args)
 	}
 	cmd, err := root.ExecuteContextC(ctx)
-	var code exitCode
-	switch {
-	case err == nil:
-		return 0
-	case errors.As(err, &code):
-		return int(code)
-	case ctx.Err() != nil:
-		complain(errors.New(strings.Replace(err.Error(), context.Canceled.Error(), "interrupted", 1)))
-		return exitInterrupted
-	case !started:
-		complain(fmt.Errorf("%w\nRun '%s --help' for its usage", err, cmd.CommandPath()))
-		return exitUsage
+	if g.command = commandName(cmd); started {
+		return err
+	} else if err == nil {
+		if asked, _ := cmd.Flags().GetBool("version"); asked && g.out.json {
+			g.out.hold(map[string]string{"version": versionText()})
+		}
+		return nil
 	}
-	if complain(err); errors.Is(err, frame.ErrUsage) {
-		return exitUsage
-	}
-	return exitFailed
+	g.salvage(cmd, args)
+	return frame.Errorf(frame.ErrUsage, "%s\nRun '%s --help' for its usage", strings.TrimSpace(err.Error()), cmd.CommandPath())
 }
 
-func complain(err error) {
-	fmt.Fprintln(os.Stderr, "graphferry:", printableLines(endpoint.Masked(err.Error())))
-}
+// NewRoot returns the command with all its subcommands and help topics.
+func NewRoot() *cobra.Command { return newGlobals().root() }
 
-// NewRoot returns the command with all its subcommands.
-func NewRoot() *cobra.Command {
+func (g *globals) root() *cobra.Command {
 	root := &cobra.Command{
-		Use:   "graphferry",
-		Short: "Move graphs between databases and an analytics engine, exactly and fast",
-		Example: `  graphferry copy neo4j://localhost graph.duckdb
-  graphferry inspect graph.duckdb
-  graphferry query graph.duckdb --sql 'SELECT count(*) FROM Person'`,
+		Use:           "graphferry",
+		Short:         "Move graphs between databases and an analytics engine, exactly and fast",
 		Version:       versionText(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	g := &globals{}
-	g.register(root.PersistentFlags())
-	root.AddCommand(
-		copyCommand(g),
-		inspectCommand(g),
-		queryCommand(g),
-		analyzeCommand(g),
-		translateCommand(g),
-		dropCommand(g),
-		verifyCommand(g),
-		modelCommand(g),
-		serveCommand(g),
-		embedCommand(g),
-		workerCommand(g),
-		attachCommand(g),
-		cancelCommand(g),
-		streamCommand(g),
-	)
+	g.register(root)
+	addCommands(root, "Move data", copyCommand(g), verifyCommand(g), modelCommand(g), dropCommand(g))
+	addCommands(root, "Look at a graph", inspectCommand(g), queryCommand(g), analyzeCommand(g), translateCommand(g))
+	addCommands(root, "Run a server", serveCommand(g), streamCommand(g), embedCommand(g))
+	addCommands(root, "Copy on many machines", workerCommand(g), attachCommand(g), cancelCommand(g))
+	addHelp(root)
 	return root
 }
 
-func versionText() string {
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
-		return info.Main.Version
-	}
-	return version
+// commandName is a command's path without the program, such as "model draft".
+func commandName(cmd *cobra.Command) string {
+	return strings.TrimSpace(strings.TrimPrefix(cmd.CommandPath(), cmd.Root().Name()))
 }
 
 // arguments wants exactly the named arguments.
 func arguments(names ...string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if len(args) != len(names) {
-			return fmt.Errorf("%s takes %s, and got %s", cmd.Name(), strings.Join(names, " and "), english.Plural(len(args), "argument", ""))
+		if len(args) == len(names) {
+			return nil
 		}
-		return nil
+		advice := ""
+		if len(args) > len(names) {
+			advice = ". Put quotes around one that has a space or a * in it"
+		}
+		return fmt.Errorf("%s takes %s, and got %s%s", commandName(cmd), strings.Join(names, " and "), english.Plural(len(args), "argument", ""), advice)
 	}
+}
+
+// parentCommand only holds others. By itself it prints its help.
+func parentCommand(name, short string) *cobra.Command {
+	return &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
 }

@@ -39,6 +39,7 @@ func (t inTurn) Run(name string, run func(testscript.T)) {
 //	neo4j STATEMENT...     empty Neo4j, run the statements, and set $NEO4J to its URL
 //	cypher STATEMENT       run one more statement
 //	exits CODE ARG...      run graphferry, which must end with that code
+//	object PATH=PATTERN... want standard output to be one JSON object, with those values
 //	await FILE TEXT        wait until a file has the text
 func TestScripts(t *testing.T) {
 	var server *testserver.Neo4j
@@ -62,6 +63,9 @@ func TestScripts(t *testing.T) {
 				ts.Fatalf("the exit code is %d", code)
 			}
 		},
+		"object": func(ts *testscript.TestScript, _ bool, wanted []string) {
+			ts.Check(checkObject(ts.ReadFile("stdout"), wanted...))
+		},
 		"await": func(ts *testscript.TestScript, _ bool, args []string) {
 			for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 				if text, _ := os.ReadFile(ts.MkAbs(args[0])); strings.Contains(string(text), args[1]) {
@@ -71,6 +75,7 @@ func TestScripts(t *testing.T) {
 			ts.Fatalf("%s never had %q", args[0], args[1])
 		},
 	}, Setup: func(env *testscript.Env) error {
+		env.Setenv(logFormatVariable, string(plainLog))
 		env.Values[testKey{}] = env.T().(inTurn).T
 		return nil
 	}})

@@ -3,12 +3,15 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/pflag"
+	"go.temporal.io/api/serviceerror"
 
+	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/app/cluster"
 )
 
@@ -41,7 +44,14 @@ func (f *clusterFlags) dial(ctx context.Context, g *globals, log *slog.Logger) (
 			return nil, err
 		}
 	}
-	return cluster.Dial(ctx, cluster.Config{Address: f.address, Env: opener.Env, Queue: f.queue, Shared: shared, Log: log})
+	if opener, err = opener.WithSecrets("TEMPORAL_API_KEY"); err != nil {
+		return nil, err
+	}
+	c, err := cluster.Dial(ctx, cluster.Config{Address: f.address, Env: opener.Env, Queue: f.queue, Shared: shared, Log: log})
+	if errors.As(err, new(*serviceerror.Unavailable)) || errors.As(err, new(*serviceerror.DeadlineExceeded)) {
+		err = frame.Errorf(frame.ErrUnavailable, "%w", err)
+	}
+	return c, err
 }
 
 // command writes a subcommand for one of the cluster's copies.

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"os"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -27,60 +26,66 @@ func copyCommand(g *globals) *cobra.Command {
 
 func (f *copyFlags) command() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "copy SOURCE TARGET",
-		Short: "Copy a graph, or a part of it",
-		Example: `  graphferry copy neo4j://localhost graph.duckdb
-  graphferry copy neo4j://localhost graph.duckdb --edges KNOWS --where 'Person: n.born > 1960'
-  graphferry copy neo4j: graph.duckdb --env-file aura-credentials.txt --mode replace
-  graphferry copy kafka://localhost:9092 graph.duckdb --model model.yaml --follow
-  graphferry copy postgresql://ada@localhost/shop graph.duckdb --model model.yaml --changes`,
-		Args: arguments("SOURCE", "TARGET"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if !f.dryRun && f.selection.request.Exact {
-				return frame.Errorf(frame.ErrUsage, "--exact needs --dry-run: a copy always reads every row")
-			} else if cmd.Flags().Changed("temporal") {
-				return f.runOnCluster(cmd, args[0], args[1])
-			} else if err := refuseFlags(cmd, "needs --temporal", "task-queue", "shared", "worker-timeout", "detach"); err != nil {
-				return err
-			}
-			if f.server != "" {
-				return f.runOnServer(cmd, args[0], args[1])
-			}
-			return f.patiently(cmd.Context(), func() error { return f.run(cmd, args[0], args[1]) })
-		},
+		Use:         "copy SOURCE TARGET",
+		Short:       "Copy a graph or tables from a source to a target, once or continually",
+		Annotations: commonFlags("model mode dry-run changes follow max-rejects resume"),
+		Args:        arguments("SOURCE", "TARGET"),
+		RunE:        func(cmd *cobra.Command, args []string) error { return f.dispatch(cmd, args[0], args[1]) },
 	}
 	f.selection.register(cmd)
 	flags, r := cmd.Flags(), &f.selection.request
-	flags.SortFlags = false
-	flags.IntVar(&r.Selection.Sample, "sample", 0, "only this many `rows` of each frame, and the ends of those edges")
-	flags.StringVar(&r.Selection.Namespace, "source-namespace", "", "the `namespace` to read from")
-	flags.StringVar(&r.Plan.Namespace, "namespace", "", "the `namespace` to write to")
-	choiceFlag(cmd, &r.Plan.Mode, "mode", "how to treat what the target holds", frame.Modes...)
-	flags.BoolVar(&r.Plan.Force, "force", false, "let replace delete other frames that are in its way, and sync rows from another source")
+	flags.IntVar(&r.Selection.Sample, "sample", 0, "only this many `rows` of each label, type and table, and the nodes that those relationships join")
+	flags.StringVar(&r.Selection.Namespace, "source-namespace", "", "the `name` of the SQL schema to read, or of the graph within a .duckdb file or xGT")
+	flags.StringVar(&r.Plan.Namespace, "namespace", "", "the `name` of the SQL schema to write, or of the graph within a .duckdb file or xGT")
+	choiceFlag(cmd, &r.Plan.Mode, "mode", "the `mode` says what becomes of the target's data (see 'graphferry help modes')", frame.Modes...)
+	flags.BoolVar(&r.Plan.Force, "force", false,
+		"let replace also delete labels and types that stand in its way, and sync delete rows that another source has loaded")
 	flags.StringVar((*string)(&r.Plan.MaxDeletes), "max-deletes", "",
-		"let replace or sync take this `many` rows from a frame: 500, 80% or unlimited (default half of them, or 100)")
-	flags.StringToStringVar(&r.ChangedBy, "changed-by", nil, "let sync read only the rows in which a column has grown, as `table=column`")
-	choiceFlag(cmd, &r.Plan.OnDuplicate, "on-duplicate", "what becomes of a row whose key is known", frame.DuplicatePolicies...)
-	choiceFlag(cmd, &r.Plan.OnMissing, "on-missing", "what becomes of an edge whose end is no known vertex", frame.MissingPolicies...)
-	flags.StringArrayVar(&f.indexes, "index", nil, "an index to create in Neo4j or the store, as `Label=property[,property]`")
-	flags.BoolVar(&r.Plan.KeepIDs, "keep-ids", false, "keep each vertex's neo4j_id as a property in Neo4j")
-	flags.Var((*rejectLimit)(&r.MaxRejects), "max-rejects", `set this many bad rows aside before stopping, or "unlimited"`)
+		"the `limit` on the rows that replace or sync may take from a label, type or table: 500, 80% or unlimited (default half of them, or 100)")
+	flags.StringToStringVar(&r.ChangedBy, "changed-by", nil,
+		"let sync read only the rows in which a column such as updated_at has grown, as `table=column`")
+	flags.Lookup("changed-by").DefValue = "" // which help would show as []
+	choiceFlag(cmd, &r.Plan.OnDuplicate, "on-duplicate", "what to do with a row whose key has come before", frame.DuplicatePolicies...)
+	choiceFlag(cmd, &r.Plan.OnMissing, "on-missing", "what to do with a relationship to a node that does not exist", frame.MissingPolicies...)
+	flags.StringArrayVar(&f.indexes, "index", nil,
+		"create an index in Neo4j or a .duckdb file, as `Label=property`, with commas between several properties")
+	flags.BoolVar(&r.Plan.KeepIDs, "keep-ids", false, "when writing to Neo4j, keep each node's old id as the property neo4j_id")
+	flags.Var((*rejectLimit)(&r.MaxRejects), "max-rejects",
+		"set up to this `number` of bad rows aside and go on, or unlimited; by default the first stops the copy")
 	flags.StringVar(&f.rejects, "rejects", "", "the JSON Lines `file` that rejected rows are added to (default rejects-TIME.jsonl)")
-	flags.StringSliceVar(&r.AllowLoss, "allow-loss", nil, "accept changed values of these `kinds`, of Frame.column, or all")
+	flags.StringSliceVar(&r.AllowLoss, "allow-loss", nil,
+		"let the target change values that it cannot hold exactly, for these `kinds`: float32, zone, Label.property, all, and so on")
 	flags.IntVar(&r.BatchSize, "batch-size", connector.DefaultBatchSize, "the most `rows` in a batch")
 	flags.Var((*batchBytes)(&r.BatchBytes), "batch-bytes", "end a batch at this size (default 16MiB)")
-	flags.IntVar(&r.Parallel, "parallel", connector.DefaultParallel, "how many `parts` are read at once")
+	flags.IntVar(&r.Parallel, "parallel", connector.DefaultParallel, "read the source with this `number` of readers at once")
 	flags.IntVar(&r.MaxRate, "max-rate", 0, "read at most this many `rows` a second")
-	flags.IntVar(&r.Retries, "retries", connector.DefaultRetries, "how many `times` a part is tried again without progress")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "show what the copy would do, and change nothing")
+	flags.IntVar(&r.Retries, "retries", connector.DefaultRetries,
+		"try again this `number` of times after a lost connection, unless rows have moved in between")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "show what the copy would add and delete, and change nothing")
 	flags.BoolVar(&r.Exact, "exact", false, "let --dry-run read every row of a large source, as it does of a small one")
-	flags.BoolVar(&r.Resume, "resume", false, "go on with the same copy from where it stopped")
+	flags.BoolVar(&r.Resume, "resume", false, "go on from where the same copy stopped")
 	flags.BoolVar(&r.Afresh, "afresh", false, "append every row, even if an earlier run that was stopped has added some")
 	f.registerStream(flags)
 	serverFlag(cmd, &f.server)
 	f.cluster.register(flags)
-	flags.BoolVar(&f.json, "json", false, "print the report or the plan as JSON")
+	f.metrics.register(flags, &f.dryRun)
 	return cmd
+}
+
+// dispatch has the copy run here, on a server or on workers.
+func (f *copyFlags) dispatch(cmd *cobra.Command, sourceText, targetText string) error {
+	if !f.dryRun && f.selection.request.Exact {
+		return frame.Errorf(frame.ErrUsage, "--exact needs --dry-run: a copy always reads every row")
+	} else if err := f.metrics.start(cmd.Context(), f.stream.Follow); err != nil {
+		return err
+	} else if cmd.Flags().Changed("temporal") {
+		return f.runOnCluster(cmd, sourceText, targetText)
+	} else if err := refuseFlags(cmd, "needs --temporal", "task-queue", "shared", "worker-timeout", "detach"); err != nil {
+		return err
+	} else if f.server != "" {
+		return f.runOnServer(cmd, sourceText, targetText)
+	}
+	return f.patiently(cmd.Context(), func() error { return f.run(cmd, sourceText, targetText) })
 }
 
 func (f *copyFlags) run(cmd *cobra.Command, sourceText, targetText string) error {
@@ -110,11 +115,11 @@ func (f *copyFlags) run(cmd *cobra.Command, sourceText, targetText string) error
 
 func (f *copyFlags) preview(ctx context.Context, source frame.Source, target frame.Sink, sourceText string, options []connector.Option) error {
 	preview, err := connector.DryRun(ctx, source, target, options...)
-	defer suggestModel(preview.Plan, target.Traits(), sourceText)
+	defer f.suggestModel(preview.Plan, target.Traits(), sourceText)
 	if err != nil {
 		return err
 	}
-	return printResult(preview, f.json, previewLines)
+	return printResult(f.out, preview, previewLines)
 }
 
 func (f *copyFlags) keepsRejects() bool {
@@ -122,12 +127,12 @@ func (f *copyFlags) keepsRejects() bool {
 }
 
 func (f *copyFlags) copy(ctx context.Context, source frame.Source, target frame.Sink, sourceText string, options []connector.Option) error {
-	rejects := newRejectsFile(f.rejects)
+	rejects := f.rejectsFile(f.rejects)
 	if f.keepsRejects() {
 		options = append(options, connector.Rejects(rejects, f.selection.request.MaxRejects))
 	}
-	progress := startProgress(os.Stderr, f.verbose)
-	handle, hint := withModelHint(progress.handle, target, sourceText)
+	progress := f.startProgress()
+	handle, hint := f.withModelHint(progress.handle, target, sourceText)
 	defer hint()
 	end := sync.OnceValue(func() error {
 		progress.stop()
@@ -138,13 +143,13 @@ func (f *copyFlags) copy(ctx context.Context, source frame.Source, target frame.
 		if err := end(); err != nil {
 			return err
 		}
-		return printReport(report, f.json)
+		return f.printReport(report)
 	}
 	if _, err := connector.Copy(ctx, source, target, append(options, connector.Progress(handle), connector.Tell(tell))...); err != nil {
 		if ended := end(); !errors.Is(err, ended) {
 			err = errors.Join(err, ended)
 		}
-		return withResumeHint(err, os.Args)
+		return err
 	}
 	return nil
 }

@@ -1,11 +1,7 @@
 package cli
 
 import (
-	"cmp"
-	"context"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -19,7 +15,7 @@ import (
 
 // changesFlags are those that go with a database's changes.
 var changesFlags = strings.Fields(`changes follow stream state model tables exclude source-namespace namespace max-deletes force
-	max-rejects rejects allow-loss batch-size batch-bytes batch-wait retries dry-run exact json`)
+	max-rejects rejects allow-loss batch-size batch-bytes batch-wait retries dry-run exact metrics metrics-file`)
 
 // changesConfig takes the size of a batch only if it was given, as a follower has a default of its own.
 func (f *copyFlags) changesConfig(cmd *cobra.Command, p pair) (config stream.Config, err error) {
@@ -35,7 +31,8 @@ func (f *copyFlags) changesConfig(cmd *cobra.Command, p pair) (config stream.Con
 		allowed = append(allowed, "mode")
 	}
 	config.Spool, config.Mirrors = p.opener.Spool(), p.opener.Mirrors(p.to, f.state)
-	return config, onlyFlags(cmd.LocalFlags(), "does not go with a database's changes, which keep the graph equal to whole tables", allowed)
+	return config, onlyFlags(cmd.LocalFlags(),
+		"does not go with a database's changes, which keep the graph equal to whole tables: leave it out, or use --mode sync instead", allowed)
 }
 
 func (f *copyFlags) runChanges(cmd *cobra.Command, p pair, db journal.Database, target frame.Sink) error {
@@ -53,21 +50,12 @@ func (f *copyFlags) runChanges(cmd *cobra.Command, p pair, db journal.Database, 
 		if preview.Plan.Notes = append(preview.Plan.Notes, checked.Plan.Notes...); err != nil {
 			return err
 		}
-		return printResult(preview, f.json, previewLines)
+		return printResult(f.out, preview, previewLines)
 	}
-	rejects, progress := newRejectsFile(f.rejects), &streamProgress{terminal: isTerminal(os.Stderr)}
+	rejects, progress := f.rejectsFile(f.rejects), f.streamProgress()
 	config.DeadLetters, config.Progress = rejects, progress.showChanges
 	report, err := stream.Changes(ctx, db, m, target, config)
-	if progress.clear(); config.Follow && errors.Is(err, context.Canceled) { // which is how it is meant to end
-		err = nil
-	}
-	if err := errors.Join(err, rejects.close()); err != nil {
-		progress.sayNotes(report.Notes)
-		return err
-	} else if !f.json {
-		report.Notes = report.Notes[len(progress.last.Notes):]
-	}
-	return cmp.Or(printResult(report, f.json, changesLines), exitIf(report.Messages.Rejected > 0, exitRejects))
+	return f.endStream(report, err, rejects, progress, true)
 }
 
 func changesLines(report stream.Report) []string {

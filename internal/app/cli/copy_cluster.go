@@ -2,9 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -26,10 +24,10 @@ type onClusterFlags struct {
 }
 
 func (f *onClusterFlags) register(flags *pflag.FlagSet) {
-	f.clusterFlags.register(flags, "have the workers of the Temporal at this `address` do it")
+	f.clusterFlags.register(flags, "spread the copy over the graphferry workers of the Temporal server at this `address`")
 	f.registerQueue(flags)
-	flags.DurationVar(&f.patience, "worker-timeout", cluster.DefaultPatience, "give a worker's parts to others once it is silent for this `time`")
-	flags.BoolVar(&f.detach, "detach", false, "print the ID of a copy on workers, and leave it running")
+	flags.DurationVar(&f.patience, "worker-timeout", cluster.DefaultPatience, "give a worker's share to others once it has been silent for this `time`")
+	flags.BoolVar(&f.detach, "detach", false, "with --temporal, print the copy's ID and exit while the workers go on")
 }
 
 // runOnCluster is run for a copy that workers carry out.
@@ -40,8 +38,10 @@ func (f *copyFlags) runOnCluster(cmd *cobra.Command, sourceText, targetText stri
 	request, err := f.clusterRequest(sourceText, targetText)
 	if err := cmp.Or(refuseFlags(cmd, "does not go with --temporal", append([]string{"server"}, streamOnlyFlags...)...),
 		refuseFlags(cmd, "does not go with --temporal: give it to each worker",
-			"endpoints", "memory", "max-spill", "temp-dir", stallLimitFlag), err); err != nil {
+			"endpoints", "memory", "max-spill", "temp-dir", "lock-wait", stallLimitFlag), err); err != nil {
 		return err
+	} else if f.cluster.detach && f.metrics.address+f.metrics.path != "" {
+		return frame.Errorf(frame.ErrUsage, "--metrics and --metrics-file do not go with --detach, which does not wait for the copy to end")
 	}
 	ctx := cmd.Context()
 	c, err := f.cluster.dial(ctx, f.globals, slog.New(slog.DiscardHandler))
@@ -54,15 +54,15 @@ func (f *copyFlags) runOnCluster(cmd *cobra.Command, sourceText, targetText stri
 	case err != nil:
 		return err
 	case running:
-		fmt.Fprintf(os.Stderr, "This copy is running already, as %s, with the limits that it was started with\n", request.ID())
+		f.log.say("This copy is running already, as "+request.ID()+", with the limits that it was started with", "id", request.ID())
 	case !f.dryRun:
-		fmt.Fprintln(os.Stderr, "Started", request.ID())
+		f.log.say("Started "+request.ID(), "id", request.ID())
 	}
 	if f.cluster.detach {
-		return printLines(os.Stdout, request.ID())
+		return printResult(f.out, map[string]string{"id": request.ID()}, func(map[string]string) []string { return []string{request.ID()} })
 	}
-	follower := attachFlags{globals: f.globals, cluster: f.cluster.clusterFlags, rejects: f.rejects, json: f.json}
-	return withResumeHint(follower.follow(ctx, c, request.ID()), os.Args)
+	follower := attachFlags{globals: f.globals, cluster: f.cluster.clusterFlags, rejects: f.rejects}
+	return follower.follow(ctx, c, request.ID())
 }
 
 func (f *copyFlags) clusterRequest(sourceText, targetText string) (r cluster.Request, err error) {
@@ -80,7 +80,7 @@ func (f *copyFlags) clusterRequest(sourceText, targetText string) (r cluster.Req
 		r.ModelFile, err = filepath.Abs(m.path)
 	}
 	if err == nil && f.keepsRejects() {
-		r.Rejects, err = filepath.Abs(newRejectsFile(f.rejects).Path)
+		r.Rejects, err = filepath.Abs(f.rejectsFile(f.rejects).Path)
 	}
 	return r, err
 }

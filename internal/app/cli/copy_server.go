@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,7 +13,7 @@ import (
 )
 
 // sentFlags are the flags of copy that a server is told of, or that concern only this side.
-var sentFlags = strings.Fields(`server env-file endpoints verbose stall-limit json dry-run rejects
+var sentFlags = strings.Fields(`server env-file endpoints verbose stall-limit json log-format metrics metrics-file dry-run rejects
 	vertices edges tables key-only-ends exclude where cypher sql param key marker-labels frame-per-label rename rename-column
 	model as-vertices as-edges map-columns sample source-namespace namespace mode force on-duplicate on-missing max-rejects allow-loss
 	batch-size parallel max-rate retries index keep-ids max-deletes batch-bytes resume afresh exact visible-only`)
@@ -25,7 +24,7 @@ func (f *copyFlags) runOnServer(cmd *cobra.Command, sourceText, targetText strin
 	target, targetErr := remoteName(targetText)
 	modelName, modelErr := f.selection.model.remote()
 	asked, err := f.parse()
-	err = errors.Join(err, onlyFlags(cmd.Flags(), "does not go with --server", sentFlags))
+	err = errors.Join(err, onlyFlags(cmd.Flags(), "does not go with --server: leave it out, or run the copy here", sentFlags))
 	if err := cmp.Or(modelErr, sourceErr, targetErr, err); err != nil {
 		return err
 	}
@@ -44,17 +43,17 @@ func (f *copyFlags) runOnServer(cmd *cobra.Command, sourceText, targetText strin
 		if err != nil {
 			return err
 		}
-		return printResult(preview, f.json, previewLines)
+		return printResult(f.out, preview, previewLines)
 	}
-	rejects, kept := newRejectsFile(f.rejects), io.Discard
+	rejects, kept := f.rejectsFile(f.rejects), io.Discard
 	if f.keepsRejects() {
 		kept = rejects
 	}
-	progress := startProgress(os.Stderr, f.verbose)
+	progress := f.startProgress()
 	report, err := client.Transfer(ctx, request, progress.handle, kept)
 	progress.stop()
 	if err := errors.Join(err, rejects.close()); err != nil {
 		return err
 	}
-	return printReport(report, f.json)
+	return f.printReport(report)
 }

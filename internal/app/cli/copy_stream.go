@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -27,10 +25,10 @@ type streamFlags struct {
 
 func (f *streamFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.from, "from", "beginning",
-		"`where` a new stream starts: beginning, end, a time such as 2026-01-31T08:00:00Z, or an age such as 90m")
-	flags.StringVar(&f.Group, "group", "", "the stream's consumer `group` (default graphferry-NAME-…)")
-	flags.StringVar(&f.DeadLetterTopic, "dead-letter-topic", "", "send a stream's bad messages to this `topic`, and not to a file")
-	flags.DurationVar(&f.BatchWait, "batch-wait", stream.DefaultBatchWait, "close a stream's batch this `long` after its first message")
+		"`where` to start in a topic that has not been read: beginning, end, a time such as 2026-01-31T08:00:00Z, or an age such as 90m")
+	flags.StringVar(&f.Group, "group", "", "the consumer `group` in Kafka (default graphferry-NAME-…)")
+	flags.StringVar(&f.DeadLetterTopic, "dead-letter-topic", "", "send bad messages to this Kafka `topic`, and not to a file")
+	flags.DurationVar(&f.BatchWait, "batch-wait", stream.DefaultBatchWait, "write a batch at most this `time` after its first message")
 }
 
 // config takes the limit of rejects only if it was given, as a stream has a default of its own.
@@ -43,24 +41,27 @@ func (f *streamFlags) config(flags *pflag.FlagSet, limit rejectLimit) (config st
 }
 
 func (f *copyFlags) registerStream(flags *pflag.FlagSet) {
-	flags.BoolVar(&f.changes, "changes", false, "keep the target equal to PostgreSQL or MySQL: read all rows once, and later only what the log names")
+	flags.BoolVar(&f.changes, "changes", false,
+		"make the target equal to PostgreSQL or MySQL, deletes included: by reading all rows the first time, and later only those that have changed")
 	flags.BoolVar(&f.stream.Follow, "follow", false, "go on reading Kafka, or a database's changes, until stopped")
-	flags.StringVar(&f.stream.Name, "stream", "", "the `name` under which the target keeps its place (default from the topics or the database)")
+	flags.StringVar(&f.stream.Name, "stream", "",
+		"the `name` under which the target remembers how far it has read (default from the topics or the database)")
 	stateFlag(flags, &f.state)
 	f.stream.register(flags)
-	flags.BoolVar(&f.stream.AtLeastOnce, "at-least-once", false, "accept that a failure can double a stream's edges in xGT")
-	flags.BoolVar(&f.stream.AcceptGap, "accept-gap", false, "go on although Kafka has lost messages that the stream has not read")
+	flags.BoolVar(&f.stream.AtLeastOnce, "at-least-once", false, "let Kafka be copied into xGT, where a failure can add a relationship twice")
+	flags.BoolVar(&f.stream.AcceptGap, "accept-gap", false, "go on although Kafka has deleted messages that were not read yet")
 }
 
 func stateFlag(flags *pflag.FlagSet, folder *string) {
-	flags.StringVar(folder, "state", "", "the `folder` for the mirror of a stream of changes (default beside a store, or ~/.local/state/graphferry)")
+	flags.StringVar(folder, "state", "",
+		"the `folder` for the working copy of the rows that are followed (default beside a .duckdb file, or ~/.local/state/graphferry)")
 }
 
 var (
 	// streamOnlyFlags make a copy a stream, and streamCopyFlags are the others that go with one.
 	streamOnlyFlags = strings.Fields("follow stream state from group dead-letter-topic batch-wait at-least-once accept-gap")
 	streamCopyFlags = strings.Fields("model tables namespace max-rejects rejects allow-loss batch-size batch-bytes max-rate " +
-		"retries dry-run sample resume json")
+		"retries dry-run sample resume metrics metrics-file")
 )
 
 // isStream holds for Kafka through a model into a target that can be added to. Anything else is a plain copy.
@@ -76,7 +77,8 @@ func (f *copyFlags) patiently(ctx context.Context, run func() error) error {
 		return run()
 	}
 	return stream.WaitOut(ctx, run, func(outage error, pause time.Duration) {
-		fmt.Fprintln(os.Stderr, printableLines(tryingAgain(outage, pause)))
+		f.tally.status(stream.Status{Outage: outage})
+		f.log.warn(tryingAgain(outage, pause))
 	})
 }
 
@@ -100,7 +102,7 @@ func (f *copyFlags) streamConfig(cmd *cobra.Command, namespace string) (stream.C
 		config.MaxDeletes, config.Force = r.Plan.MaxDeletes, r.Plan.Force
 		allowed = append(allowed, "max-deletes", "force")
 	}
-	err = errors.Join(err, onlyFlags(cmd.LocalFlags(), "does not go with a stream, which "+does, allowed))
+	err = errors.Join(err, onlyFlags(cmd.LocalFlags(), "does not go with a stream, which "+does+": leave it out", allowed))
 	switch {
 	case f.selection.model.loaded == nil:
 		err = errors.Join(err, frame.Errorf(frame.ErrUsage, "a stream needs --model, which names its topics; `graphferry model draft` writes one"))
@@ -128,24 +130,33 @@ func (f *copyFlags) runStream(cmd *cobra.Command, p pair, target frame.Sink) err
 		if err != nil {
 			return err
 		}
-		return printResult(preview, f.json, streamPreviewLines)
+		return printResult(f.out, preview, streamPreviewLines)
 	}
-	rejects, progress := newRejectsFile(f.rejects), &streamProgress{terminal: isTerminal(os.Stderr)}
+	rejects, progress := f.rejectsFile(f.rejects), f.streamProgress()
 	config.DeadLetters, config.Progress = rejects, progress.show
 	config.Spool, config.Mirrors = p.opener.Spool(), p.opener.Mirrors(p.to, f.state)
 	report, err := stream.Run(cmd.Context(), cluster, m, target, config)
-	if progress.clear(); config.Follow && errors.Is(err, context.Canceled) { // which is how it is meant to end
+	return f.endStream(report, err, rejects, progress, m.HasChanges())
+}
+
+// endStream tells what a stream has done. With --json, its report is printed after a failure too.
+func (f *copyFlags) endStream(report stream.Report, err error, rejects rejectsFile, progress *streamProgress, ofChanges bool) error {
+	if progress.clear(); f.stream.Follow && errors.Is(err, context.Canceled) { // which is how it is meant to end
 		err = nil
+	}
+	if report.Stream != "" {
+		f.tally.reported(report.Report)
+		f.out.hold(report)
 	}
 	if err := errors.Join(err, rejects.close()); err != nil {
 		progress.sayNotes(report.Notes)
 		return err
 	}
 	lines := streamReportLines
-	if m.HasChanges() {
-		if lines = changesLines; !f.json {
+	if ofChanges {
+		if lines = changesLines; !f.out.json {
 			report.Notes = report.Notes[len(progress.last.Notes):]
 		}
 	}
-	return cmp.Or(printResult(report, f.json, lines), exitIf(report.Messages.Rejected > 0, exitRejects))
+	return cmp.Or(printResult(f.out, report, lines), exitIf(report.Messages.Rejected > 0, exitRejects))
 }

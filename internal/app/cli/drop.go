@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -31,34 +30,28 @@ type dropper interface {
 func dropCommand(g *globals) *cobra.Command {
 	f := &dropFlags{globals: g}
 	cmd := &cobra.Command{
-		Use:   "drop ENDPOINT FRAME...",
-		Short: "Delete frames from a store or from xGT, with all their rows",
-		Long: `Delete frames from a store or from xGT, with all their rows.
-
-Name each frame as inspect lists it. Nothing else is deleted, so a vertex frame
-can go only with or after the edge frames that end in it. This cannot be
-undone: try it with --dry-run first.`,
-		Example: `  graphferry drop graph.duckdb by_country
-  graphferry drop graph.duckdb Movie ACTED_IN --dry-run`,
+		Use:         "drop TARGET NAME...",
+		Short:       "Delete labels, relationship types or tables from a .duckdb file or xGT",
+		Annotations: commonFlags("dry-run namespace"),
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) < 2 {
-				return errors.New("drop takes ENDPOINT and at least one FRAME")
+				return errors.New("drop takes TARGET and at least one NAME, as graphferry inspect lists them")
 			}
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), args[0], args[1:]) },
 	}
-	cmd.Flags().StringVar(&f.namespace, "namespace", "", "the `namespace` that has the frames")
+	cmd.Flags().StringVar(&f.namespace, "namespace", "", "the `name` of the graph within the .duckdb file or xGT")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show what would be deleted, and delete nothing")
 	return cmd
 }
 
 func (f *dropFlags) run(ctx context.Context, text string, names []string) error {
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
-	var lines []string
+	result := dropped{DryRun: f.dryRun}
 	// It is read first, since opening it to write would create a store that is not there.
 	err := f.withEngine(ctx, text, endpoint.Read, func(engine dropper, namespace string) (err error) {
-		lines, err = f.check(ctx, engine, namespace, names)
+		result.Frames, err = f.check(ctx, engine, namespace, names)
 		return err
 	})
 	if err == nil && !f.dryRun {
@@ -69,7 +62,28 @@ func (f *dropFlags) run(ctx context.Context, text string, names []string) error 
 	if err != nil {
 		return err
 	}
-	return printLines(os.Stdout, lines...)
+	return printResult(f.out, result, dropLines)
+}
+
+type dropped struct {
+	Frames []droppedFrame `json:"frames"`
+	DryRun bool           `json:"dry_run"`
+}
+
+type droppedFrame struct {
+	Name string `json:"name"`
+	Rows int64  `json:"rows"`
+}
+
+func dropLines(d dropped) (texts []string) {
+	verb := "Dropped"
+	if d.DryRun {
+		verb = "Would drop"
+	}
+	for _, f := range d.Frames {
+		texts = append(texts, fmt.Sprintf("%s %s, with %s.", verb, printable(f.Name), quantity(f.Rows, "row", "")))
+	}
+	return texts
 }
 
 func (f *dropFlags) withEngine(ctx context.Context, text string, access endpoint.Access, use func(engine dropper, namespace string) error) error {
@@ -81,20 +95,16 @@ func (f *dropFlags) withEngine(ctx context.Context, text string, access endpoint
 	if ok {
 		err = use(engine, cmp.Or(f.namespace, opened.Namespace))
 	} else {
-		err = frame.Errorf(frame.ErrUnsupported, "drop deletes frames from a store or from xGT, and not from %s", opened.Kind)
+		err = frame.Errorf(frame.ErrUnsupported, "drop deletes from a .duckdb file or from xGT, and not from %s: use its own tools there", opened.Kind)
 	}
 	return errors.Join(err, opened.Close())
 }
 
-// check refuses what cannot be dropped, and describes the rest.
-func (f *dropFlags) check(ctx context.Context, engine dropper, namespace string, names []string) (lines []string, err error) {
+// check refuses what cannot be dropped, and counts the rest.
+func (f *dropFlags) check(ctx context.Context, engine dropper, namespace string, names []string) (going []droppedFrame, err error) {
 	frames, err := engine.Frames(ctx, frame.Selection{Namespace: namespace, Estimate: true})
 	if err != nil {
 		return nil, err
-	}
-	verb := "Dropped"
-	if f.dryRun {
-		verb = "Would drop"
 	}
 	for _, name := range names {
 		if _, found := frame.Find(frames, name); !found {
@@ -102,14 +112,15 @@ func (f *dropFlags) check(ctx context.Context, engine dropper, namespace string,
 		}
 		for _, edges := range frames {
 			if (edges.Source.Frame == name || edges.Target.Frame == name) && !slices.Contains(names, edges.Name) {
-				return nil, frame.Errorf(frame.ErrConflict, "nothing was dropped: %s cannot go while the edges of %s end in it", name, edges.Name)
+				return nil, frame.Errorf(frame.ErrConflict,
+					"nothing was dropped: %s cannot go while the edges of %s end in it. To drop those too, add %[2]s to the command", name, edges.Name)
 			}
 		}
 		rows, err := engine.Count(ctx, namespace, name)
 		if err != nil {
 			return nil, err
 		}
-		lines = append(lines, fmt.Sprintf("%s %s, with %s.", verb, printable(name), quantity(rows, "row", "")))
+		going = append(going, droppedFrame{name, rows})
 	}
-	return lines, nil
+	return going, nil
 }

@@ -45,6 +45,7 @@ func embedCommand(g *globals) *cobra.Command {
 			return err
 		},
 	}
+	cmd.Annotations = commonFlags("read-only")
 	cmd.Flags().BoolVar(&f.readOnly, "read-only", false, "open the store beside other readers")
 	return cmd
 }
@@ -75,7 +76,7 @@ func (f *embedFlags) run(ctx context.Context, path string, greeter *json.Encoder
 	}
 	defer func() { err = errors.Join(err, served.Close()) }()
 	config := server.Private(opener)
-	config.Version, config.Log = versionText(), f.log()
+	config.Version, config.Log = versionText(), f.serviceLog()
 	s, err := server.Listen(served, config)
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/lib/cypher/param"
+	"github.com/graphferry/graphferry/store"
 )
 
 // choice is a flag that takes one of a few words.
@@ -26,6 +28,10 @@ func choiceFlag[T ~string](cmd *cobra.Command, chosen *T, name, usage string, wo
 	*chosen = words[0]
 	c := choice[T]{chosen, words}
 	cmd.Flags().Var(c, name, usage+": "+strings.Join(c.texts(), ", "))
+	c.complete(cmd, name)
+}
+
+func (c choice[T]) complete(cmd *cobra.Command, name string) {
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(c.texts(), cobra.ShellCompDirectiveNoFileComp)))
 }
 
@@ -41,9 +47,11 @@ func (c choice[T]) String() string { return string(*c.chosen) }
 func (c choice[T]) Type() string   { return "word" }
 
 func (c choice[T]) Set(text string) error {
-	if *c.chosen = T(strings.ReplaceAll(text, "_", "-")); !slices.Contains(c.words, *c.chosen) {
+	word := T(strings.ReplaceAll(text, "_", "-"))
+	if !slices.Contains(c.words, word) {
 		return errors.New("it is one of " + strings.Join(c.texts(), ", "))
 	}
+	*c.chosen = word
 	return nil
 }
 
@@ -90,6 +98,33 @@ func (l *rejectLimit) Set(text string) error {
 		return errors.New(`it is a number or "unlimited"`)
 	}
 	return nil
+}
+
+// lockWait is a flag that takes a time or "forever". Its value is as endpoint.Opener has it.
+type lockWait time.Duration
+
+func (w *lockWait) String() string { return "" }
+func (w *lockWait) Type() string   { return "time" }
+
+func (w *lockWait) Set(text string) error {
+	wait, err := time.ParseDuration(text)
+	switch {
+	case text == "forever" || text == "unlimited":
+		wait = store.Forever
+	case err != nil || wait < 0:
+		return errors.New(`it is a time such as 90s or 10m, or "forever"`)
+	case wait == 0:
+		wait = -1
+	}
+	*w = lockWait(wait)
+	return nil
+}
+
+// alsoSpelled lets a flag be written as other commands write the same idea. Its own usage says so.
+func alsoSpelled(cmd *cobra.Command, name, other string) {
+	flag := cmd.Flags().Lookup(name)
+	flag.Usage += "; also --" + other
+	cmd.Flags().AddFlag(&pflag.Flag{Name: other, Value: flag.Value, NoOptDefVal: flag.NoOptDefVal, DefValue: flag.DefValue, Hidden: true})
 }
 
 // eachPair splits each of a flag's values at the first separator.

@@ -34,7 +34,7 @@ func frameTable(header []string, rows [][]any) []string {
 	case len(rows) == 0:
 		return nil
 	case len(rows) > listedFrames:
-		return []string{renderTable(header, rows[:listedFrames]), fmt.Sprintf("… and %d more frames, which JSON lists", len(rows)-listedFrames)}
+		return []string{renderTable(header, rows[:listedFrames]), fmt.Sprintf("… and %d more, which --json lists", len(rows)-listedFrames)}
 	}
 	return []string{renderTable(header, rows)}
 }

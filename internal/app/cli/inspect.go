@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -21,12 +20,11 @@ type inspectFlags struct {
 func inspectCommand(g *globals) *cobra.Command {
 	f := &inspectFlags{describeFlags: describeFlags{globals: g}}
 	cmd := &cobra.Command{
-		Use:   "inspect ENDPOINT",
-		Short: "Show the frames that an endpoint holds, with their columns and counts",
-		Example: `  graphferry inspect neo4j://localhost
-  graphferry inspect graph.duckdb --format svg > graph.svg`,
-		Args: arguments("ENDPOINT"),
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), args[0]) },
+		Use:         "inspect SOURCE",
+		Short:       "List the labels, relationship types and tables of a source, or draw them",
+		Annotations: commonFlags("format exact model namespace"),
+		Args:        arguments("SOURCE"),
+		RunE:        func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), args[0]) },
 	}
 	choiceFlag(cmd, &f.format, "format", "what to print", "table", "json", "mermaid", "svg")
 	cmd.Flags().BoolVar(&f.exact, "exact", false, "scan all of a large source, and not just samples")
@@ -46,7 +44,7 @@ func (f *inspectFlags) run(ctx context.Context, text string) error {
 				return err
 			}
 		}
-		return printFrames(frames, namespaces, f.format)
+		return f.printFrames(frames, namespaces, f.format)
 	})
 }
 
@@ -55,7 +53,10 @@ type namespaced interface {
 	Namespaces(ctx context.Context) ([]string, error)
 }
 
-func printFrames(frames []frame.Frame, namespaces []string, format string) error {
+func (g *globals) printFrames(frames []frame.Frame, namespaces []string, format string) error {
+	if g.out.json && format == "table" {
+		format = "json"
+	}
 	switch format {
 	case "json":
 		listed := make([]frame.Frame, len(frames))
@@ -63,18 +64,22 @@ func printFrames(frames []frame.Frame, namespaces []string, format string) error
 			f.Origin = ""
 			listed[i] = f
 		}
-		return printJSON(struct {
+		result := struct {
 			Frames     []frame.Frame `json:"frames"`
 			Namespaces []string      `json:"namespaces,omitempty"`
-		}{listed, namespaces})
+		}{listed, namespaces}
+		if g.out.hold(result); g.out.json {
+			return nil
+		}
+		return printJSON(result)
 	case "mermaid":
-		return printLines(os.Stdout, diagram.Of(frames).Mermaid())
+		return printLines(g.out, diagram.Of(frames).Mermaid())
 	case "svg":
-		return printLines(os.Stdout, diagram.Of(frames).SVG())
+		return printLines(g.out, diagram.Of(frames).SVG())
 	}
 	lines := append(describeFrames(frames), "In all: "+extent(frames)+".")
 	if len(namespaces) > 1 {
 		lines = append(lines, "Namespaces, for --namespace: "+printable(kit.Some(namespaces))+".")
 	}
-	return printLines(os.Stdout, lines...)
+	return printLines(g.out, lines...)
 }

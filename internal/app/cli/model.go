@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"strings"
 
@@ -17,50 +18,46 @@ type modelFlags struct {
 	*globals
 	selection              frame.Selection
 	skeleton, format, page string
+	explanation            string
 	rows                   int
 }
 
 func modelCommand(g *globals) *cobra.Command {
 	f := &modelFlags{globals: g}
 	draft := &cobra.Command{
-		Use:   "draft ENDPOINT",
-		Short: "Write a model of an endpoint's tables, to edit",
-		Example: `  graphferry model draft postgresql://localhost/shop > model.yaml
-  graphferry model draft sales.csv --model sketch.yaml > model.yaml`,
-		Args: arguments("ENDPOINT"),
-		RunE: func(cmd *cobra.Command, args []string) error { return f.draft(cmd.Context(), args[0]) },
+		Use:   "draft SOURCE",
+		Short: "Print a first model of a source's tables, for you to edit",
+		Args:  arguments("SOURCE"),
+		RunE:  func(cmd *cobra.Command, args []string) error { return f.draft(cmd.Context(), args[0]) },
 	}
-	draft.Flags().StringVar(&f.skeleton, "model", "", "a model `file` that lacks fields, which are guessed from the columns' names")
+	draft.Flags().StringVar(&f.skeleton, "model", "", "complete the model in this `file`, by guessing its keys and properties from the columns' names")
 	draw := &cobra.Command{
-		Use:     "draw FILE",
-		Short:   "Draw a model's labels and edge types",
-		Example: "  graphferry model draw model.yaml --format svg > model.svg",
-		Args:    arguments("FILE"),
-		RunE:    func(_ *cobra.Command, args []string) error { return f.draw(args[0]) },
+		Use:   "draw FILE",
+		Short: "Draw a model's labels and relationship types",
+		Args:  arguments("FILE"),
+		RunE:  func(_ *cobra.Command, args []string) error { return f.draw(args[0]) },
 	}
 	choiceFlag(draw, &f.format, "format", "what to print", "mermaid", "svg")
 	explain := &cobra.Command{
-		Use:     "explain FILE ENDPOINT",
-		Short:   "Show what each rule of a model does with the first rows",
-		Example: "  graphferry model explain model.yaml events.jsonl --html explain.html",
-		Args:    arguments("FILE", "ENDPOINT"),
-		RunE:    func(cmd *cobra.Command, args []string) error { return f.explain(cmd.Context(), args[0], args[1]) },
+		Use:   "explain FILE SOURCE",
+		Short: "Show what each rule of a model does with the first rows",
+		Args:  arguments("FILE", "SOURCE"),
+		RunE:  func(cmd *cobra.Command, args []string) error { return f.explain(cmd.Context(), args[0], args[1]) },
 	}
-	explain.Flags().IntVar(&f.rows, "sample", 5, "how many `rows` of each input")
-	explain.Flags().StringVar(&f.page, "html", "", "write a page that steps through the rules to this `file`")
+	explain.Flags().IntVar(&f.rows, "sample", 5, "how many `rows` of each table")
+	explain.Flags().StringVar(&f.page, "html", "", "write the page of --format html to this `file`")
+	choiceFlag(explain, &f.explanation, "format", "what to print, where html is a page that steps through the rules", "text", "html")
+	draw.Annotations = commonFlags("format")
 	for _, cmd := range []*cobra.Command{draft, explain} {
-		cmd.Flags().StringSliceVar(&f.selection.Tables, "tables", nil, "only these `tables`")
-		cmd.Flags().StringVar(&f.selection.Namespace, "namespace", "", "the `namespace` to look in")
-		alsoSourceNamespace(cmd, &f.selection.Namespace)
+		cmd.Flags().StringSliceVar(&f.selection.Tables, "tables", nil, "only these `tables`, files or sheets")
+		cmd.Annotations = commonFlags("tables namespace model sample format html visible-only")
+		namespaceFlag(cmd, &f.selection.Namespace)
 		visibleOnlyFlag(cmd, &f.selection)
 	}
-	cmd := &cobra.Command{
-		Use: "model", Short: "Draft, draw and explain the model that turns rows into a graph",
-		Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	cmd := parentCommand("model", "Draft, draw and explain the model that turns tables into a graph")
 	cmd.AddCommand(draft, draw, explain, &cobra.Command{
 		Use: "schema", Short: "Print the JSON Schema of model files, for editors", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { _, err := os.Stdout.WriteString(model.Schema); return err },
+		RunE: func(*cobra.Command, []string) error { _, err := io.WriteString(g.out, model.Schema); return err },
 	})
 	return cmd
 }
@@ -74,7 +71,7 @@ func (f *modelFlags) draft(ctx context.Context, text string) error {
 			drafted, err = model.Complete(ctx, f.skeleton, source, f.selection)
 		}
 		if err == nil {
-			_, err = os.Stdout.WriteString(drafted)
+			_, err = io.WriteString(f.out, drafted)
 		}
 		return err
 	})
@@ -86,9 +83,9 @@ func (f *modelFlags) draw(path string) error {
 	case err != nil:
 		return err
 	case f.format == "svg":
-		return printLines(os.Stdout, diagram.Of(m.Outline()).SVG())
+		return printLines(f.out, diagram.Of(m.Outline()).SVG())
 	}
-	return printLines(os.Stdout, diagram.Of(m.Outline()).Mermaid())
+	return printLines(f.out, diagram.Of(m.Outline()).Mermaid())
 }
 
 func (f *modelFlags) explain(ctx context.Context, path, text string) error {
@@ -101,11 +98,13 @@ func (f *modelFlags) explain(ctx context.Context, path, text string) error {
 		if err != nil {
 			return err
 		}
-		if f.page == "" {
-			return printLines(os.Stdout, printableLines(explanation.Text()))
+		if f.page == "" && f.explanation == "html" {
+			return explanation.WriteHTML(f.out)
+		} else if f.page == "" {
+			return printLines(f.out, printableLines(explanation.Text()))
 		}
 		if earlier, err := os.ReadFile(f.page); err == nil && len(earlier) > 0 && !strings.Contains(string(earlier), model.PageMark) {
-			return frame.Errorf(frame.ErrExists, "%s is there already, and is no such page: choose another name", f.page)
+			return frame.Errorf(frame.ErrExists, "%s is there already, and is not a page that model explain wrote: choose another name", f.page)
 		}
 		page, err := os.Create(f.page)
 		if err != nil {

@@ -37,9 +37,10 @@ func (g *globals) withSource(ctx context.Context, text string, namespace *string
 	return use(source)
 }
 
-// alsoSourceNamespace lets a command of one endpoint take its namespace as copy spells that of a source.
-func alsoSourceNamespace(cmd *cobra.Command, namespace *string) {
-	cmd.Flags().StringVar(namespace, "source-namespace", "", "the same as --namespace, as copy spells the source's `namespace`")
+// namespaceFlag is for a command that reads one endpoint, so it also has copy's spelling for a source's namespace.
+func namespaceFlag(cmd *cobra.Command, namespace *string) {
+	cmd.Flags().StringVar(namespace, "namespace", "", "the `name` of the SQL schema to read, or of the graph within a .duckdb file or xGT")
+	alsoSpelled(cmd, "namespace", "source-namespace")
 }
 
 // describeFlags are those of the commands that work out the frames of one endpoint.
@@ -49,9 +50,7 @@ type describeFlags struct {
 }
 
 func (f *describeFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.selection.request.Selection.Namespace, "namespace", "", "the `namespace` to look in")
-	alsoSourceNamespace(cmd, &f.selection.request.Selection.Namespace)
-	cmd.Flags().SortFlags = false
+	namespaceFlag(cmd, &f.selection.request.Selection.Namespace)
 	f.selection.register(cmd)
 }
 
@@ -76,7 +75,6 @@ type pairFlags struct {
 	*globals
 	selection selectionFlags
 	indexes   []string
-	json      bool
 }
 
 // parse gives all of the request that does not depend on the endpoints.
@@ -105,6 +103,7 @@ func (f *pairFlags) withPair(ctx context.Context, sourceText, targetText string,
 	if err != nil {
 		return err
 	}
+	f.out.aside = access != endpoint.Read && opener.IsPipe(targetText) // which a saved name may be too
 	from, to, err := opener.OpenPair(ctx, sourceText, targetText, access)
 	if err != nil {
 		return err

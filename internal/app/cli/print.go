@@ -48,6 +48,9 @@ func count(n int64) number { return number(humanize.Comma(n)) }
 // lines is a table's cell of several lines.
 type lines []string
 
+// tableCorner starts each table.
+const tableCorner = "┌"
+
 // renderTable draws a table whose cells are text, numbers or lines.
 func renderTable(header []string, rows [][]any) string {
 	writer := table.NewWriter()
@@ -103,18 +106,4 @@ func printJSON(v any) error {
 // quantity is a count with its noun. An empty plural is the usual one.
 func quantity(n int64, one, many string) string {
 	return humanize.Comma(n) + " " + english.PluralWord(int(n), one, many)
-}
-
-// printResult prints what a command has found out: as JSON, or as lines for people.
-func printResult[T any](result T, asJSON bool, describe func(T) []string) error {
-	if asJSON {
-		return printJSON(result)
-	}
-	return printLines(os.Stdout, describe(result)...)
-}
-
-func printHints(hints []string) {
-	for _, hint := range hints {
-		fmt.Fprintln(os.Stderr, "Hint:", printable(hint))
-	}
 }

@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"io"
-	"os"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -60,7 +58,8 @@ func (m *meter) status() string {
 
 // progress shows a transfer's events: as bars on a terminal, and as plain lines elsewhere.
 type progress struct {
-	out     io.Writer
+	log     logbook
+	tally   *tally
 	verbose bool
 	bars    *mpb.Progress
 	stop    func()
@@ -74,11 +73,11 @@ type progress struct {
 	moved, warned time.Time
 }
 
-func startProgress(out *os.File, verbose bool) *progress {
-	p := &progress{out: out, verbose: verbose, byFrame: map[string]*meter{}}
-	if isTerminal(out) {
-		p.bars = mpb.New(mpb.WithOutput(out), mpb.WithWidth(30))
-		p.out = p.bars
+func (g *globals) startProgress() *progress {
+	p := &progress{log: *g.log, tally: g.tally, verbose: g.verbose, byFrame: map[string]*meter{}}
+	if p.log.redraws() {
+		p.bars = mpb.New(mpb.WithOutput(p.log.out), mpb.WithWidth(30))
+		p.log.out = p.bars
 		p.say("Reading the schema…")
 	}
 	ticker, done := time.NewTicker(lineEvery), make(chan struct{})
@@ -107,10 +106,11 @@ func startProgress(out *os.File, verbose bool) *progress {
 }
 
 func (p *progress) say(format string, args ...any) {
-	_, _ = fmt.Fprintln(p.out, printable(fmt.Sprintf(format, args...))) // a transfer outlives a closed standard error
+	p.log.say(printable(fmt.Sprintf(format, args...)))
 }
 
 func (p *progress) handle(event connector.Event) {
+	p.tally.event(event)
 	switch event := event.(type) {
 	case connector.Checking:
 		p.say("Checking for values that the target would change or cannot hold…")
@@ -123,14 +123,14 @@ func (p *progress) handle(event connector.Event) {
 	case connector.Resumed:
 		p.say("Resuming: what the target has already is not moved again")
 	case connector.Retrying:
-		p.say("%s", tryingAgain(event.Err, event.Pause))
+		p.log.warn(printable(tryingAgain(event.Err, event.Pause)))
 	case connector.Committing:
 		debug.FreeOSMemory() // the batches are done with, and the target's checks are the peak
 		p.mu.Lock()
 		p.moved = time.Time{}
 		p.mu.Unlock()
 		if p.verbose || p.bars != nil {
-			p.say("Checking keys and ends, and publishing…")
+			p.say("Checking that keys are unique and that each edge has its vertices, and saving…")
 		}
 	}
 }
@@ -140,9 +140,9 @@ func tryingAgain(outage error, pause time.Duration) string {
 }
 
 func (p *progress) plan(plan frame.Plan, now time.Time) {
-	p.say("Copying %s into %s", estimate(plan.Frames), quantity(int64(len(plan.Frames)), "frame", ""))
+	p.say("Copying %s", estimate(plan.Frames))
 	if p.verbose {
-		_ = printLines(p.out, describeFrames(plan.Frames)...)
+		p.log.sayAll(describeFrames(plan.Frames))
 	}
 	for _, text := range removalLines(plan.Removals) {
 		p.say("%s", text)
@@ -153,7 +153,7 @@ func (p *progress) plan(plan frame.Plan, now time.Time) {
 	for _, f := range plan.Frames {
 		name := f.Name
 		if len(plan.Frames) > maxMeters {
-			name = string(f.Kind) + " frames"
+			name = map[frame.Kind]string{frame.Vertex: "Vertices", frame.Edge: "Edges", frame.Table: "Tables"}[f.Kind]
 		}
 		if byName[name] == nil {
 			byName[name] = &meter{name: name}
@@ -225,23 +225,27 @@ func (p *progress) deliver(event connector.Delivered, now time.Time) {
 
 // tick prints the meters that have moved, where there are no bars, and says so when nothing moves.
 func (p *progress) tick(now time.Time) {
-	var texts []string
-	p.mu.Lock()
+	var moved []meter
 	var waiting []string
+	var stalled string
+	p.mu.Lock()
 	for _, m := range p.meters {
 		if p.bars == nil && m.rows > m.printed {
-			texts, m.printed = append(texts, m.name+": "+m.status()), m.rows
+			moved, m.printed = append(moved, *m), m.rows
 		}
 		if m.rows < m.expected && (m.rows > 0 || waiting == nil) {
 			waiting = append(waiting, m.name)
 		}
 	}
 	if quiet := now.Sub(p.moved); !p.moved.IsZero() && quiet >= stallAfter && now.Sub(p.warned) >= stallAfter {
-		texts = append(texts, fmt.Sprintf("%s has stalled: no rows for %s", cmp.Or(kit.Some(waiting), "The transfer"), quiet.Round(time.Second)))
+		stalled = fmt.Sprintf("%s has stalled: no rows for %s", cmp.Or(kit.Some(waiting), "The copy"), quiet.Round(time.Second))
 		p.warned = now
 	}
 	p.mu.Unlock()
-	for _, text := range texts {
-		p.say("%s", text)
+	for _, m := range moved {
+		p.log.say(printable(m.name+": "+m.status()), "name", m.name, "rows", m.rows, "expected", m.expected)
+	}
+	if stalled != "" {
+		p.log.warn(printable(stalled))
 	}
 }

@@ -11,13 +11,13 @@ import (
 
 func TestPlainProgress(t *testing.T) {
 	var out strings.Builder
-	p, start := &progress{out: &out}, time.Now()
+	p, start := &progress{log: logbook{format: plainLog, out: &out}}, time.Now()
 	p.plan(frame.Plan{Frames: []frame.Frame{{Name: "Person", Kind: frame.Vertex, Rows: 10_000}, {Name: "KNOWS", Kind: frame.Edge, Rows: 5}}}, start)
 	p.count(connector.Copied{Frame: "Person", Rows: 4000}, start.Add(2*time.Second))
 	for _, seconds := range []time.Duration{5, 10, 35, 40} {
 		p.tick(start.Add(seconds * time.Second))
 	}
-	want := `Copying about 10,000 vertices and 5 edges into 2 frames
+	want := `Copying about 10,000 vertices and 5 edges
 Person: 4,000 of 10,000 rows, 2,000/s, 4s left
 Person has stalled: no rows for 33s
 `

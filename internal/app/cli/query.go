@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,7 +21,7 @@ type queryFlags struct {
 	format, namespace string
 	server            string
 	params            []string
-	sql               bool
+	sql, cypher       bool
 	timeout           time.Duration
 	picture           picture.Options
 }
@@ -30,32 +29,33 @@ type queryFlags struct {
 func queryCommand(g *globals) *cobra.Command {
 	f := &queryFlags{globals: g}
 	cmd := &cobra.Command{
-		Use:   "query ENDPOINT TEXT",
-		Short: "Run a query, and print its rows or a picture of them",
-		Example: `  graphferry query graph.duckdb 'MATCH (p:Person {name: $name}) RETURN p' --param 'name="Ada"'
-  graphferry query graph.duckdb --sql 'SELECT born, count(*) FROM Person GROUP BY born' --format csv
-  graphferry query graph.duckdb 'MATCH p = ()-[:KNOWS]->() RETURN p' --format html --size pagerank > people.html`,
-		Args: arguments("ENDPOINT", "TEXT"),
+		Use:         "query SOURCE QUERY",
+		Short:       "Run a Cypher or SQL query, and print its rows or a picture of them",
+		Annotations: commonFlags("format sql cypher param namespace timeout"),
+		Args:        arguments("SOURCE", "QUERY"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := f.checkPicture(cmd); err != nil {
+			if err := cmp.Or(f.checkFormat(f.format), f.checkPicture(cmd)); err != nil {
 				return err
 			}
 			return f.run(cmd.Context(), args[0], args[1])
 		},
 	}
-	cmd.Flags().BoolVar(&f.sql, "sql", false, "the text is SQL, and not Cypher")
+	cmd.Flags().BoolVar(&f.sql, "sql", false, "the query is SQL")
+	cmd.Flags().BoolVar(&f.cypher, "cypher", false, "the query is Cypher, which is the default")
 	cmd.Flags().StringArrayVar(&f.params, "param", nil, "a parameter, as `name=value`: JSON, or a date, time or duration as in Cypher")
-	cmd.Flags().StringVar(&f.namespace, "namespace", "", "the `namespace` to query")
+	namespaceFlag(cmd, &f.namespace)
 	cmd.Flags().DurationVar(&f.timeout, "timeout", 10*time.Minute, "end the query after this `time`, such as 30s; 0 is no limit")
 	serverFlag(cmd, &f.server)
-	choiceFlag(cmd, &f.format, "format", "how to print the rows", "table", "csv", "jsonl", "html")
+	choiceFlag(cmd, &f.format, "format", "how to print the result, where html is a picture", "table", "csv", "jsonl", "html")
 	f.pictureFlags(cmd)
 	return cmd
 }
 
 func (f *queryFlags) run(ctx context.Context, endpointText, text string) (err error) {
 	query := frame.Query{Language: frame.Cypher, Text: text}
-	if f.sql {
+	if f.sql && f.cypher {
+		return frame.Errorf(frame.ErrUsage, "give --cypher or --sql, not both")
+	} else if f.sql {
 		query.Language = frame.SQL
 	}
 	if query.Params, err = parseParams(f.params); err != nil {
@@ -110,8 +110,8 @@ func (f *queryFlags) print(ctx context.Context, from endpoint.Endpoint, namespac
 		return err
 	}
 	defer answer.Close()
-	printHints(answer.Hints)
-	return printAnswer(os.Stdout, answer, f.format)
+	f.log.hint(answer.Hints)
+	return f.printAnswer(answer, f.format)
 }
 
 // openOnServer gives an endpoint whose queries a server runs.

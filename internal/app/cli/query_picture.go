@@ -13,17 +13,17 @@ import (
 
 func (f *queryFlags) pictureFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.picture.Color, "color", "", "in a picture, colour the nodes by this `property` or column, and not by label")
-	flags.StringVar(&f.picture.Size, "size", "", "in a picture, size the nodes by this `property` or column, and not by their relationships")
-	flags.StringVar(&f.picture.Caption, "caption", "", "in a picture, name the nodes by this `property` or column")
-	flags.IntVar(&f.picture.MaxNodes, "max-nodes", picture.DefaultNodes, "in a picture, show at most this `number` of nodes")
+	flags.StringVar(&f.picture.Color, "color", "", "colour the nodes by this `property` or column, and not by label")
+	flags.StringVar(&f.picture.Size, "size", "", "size the nodes by this `property` or column, and not by their relationships")
+	flags.StringVar(&f.picture.Caption, "caption", "", "name the nodes by this `property` or column")
+	flags.IntVar(&f.picture.MaxNodes, "max-nodes", picture.DefaultNodes, "show at most this `number` of nodes")
 }
 
 func (f *queryFlags) checkPicture(cmd *cobra.Command) error {
 	if f.format != "html" {
 		return refuseFlags(cmd, "is for a picture: add --format html", "color", "size", "caption", "max-nodes")
 	}
-	if isTerminal(os.Stdout) {
+	if isTerminal(os.Stdout) && !f.out.json {
 		return frame.Errorf(frame.ErrUsage, "--format html prints a page for a browser: send it to a file, as in > graph.html")
 	}
 	return f.picture.Check()
@@ -34,12 +34,13 @@ func (f *queryFlags) draw(ctx context.Context, from endpoint.Endpoint, namespace
 	if err != nil {
 		return err
 	}
-	printHints(drawn.Hints)
-	if _, err := os.Stdout.Write(drawn.HTML); err != nil {
+	f.log.hint(drawn.Hints)
+	if _, err := f.out.Write(drawn.HTML); err != nil {
 		return err
 	}
 	summary := "Drew " + quantity(drawn.Nodes, "node", "") + " and " + quantity(drawn.Relationships, "relationship", "") + "."
-	return printLines(os.Stderr, append([]string{summary}, noteLines(drawn.Notes)...)...)
+	f.log.sayAll(append([]string{summary}, noteLines(drawn.Notes)...))
+	return nil
 }
 
 func (f *queryFlags) pictureOf(ctx context.Context, from endpoint.Endpoint, namespace string, query frame.Query) (picture.Picture, error) {

@@ -17,7 +17,7 @@ const servedStore = "store:"
 
 func serverFlag(cmd *cobra.Command, address *string) {
 	cmd.Flags().StringVar(address, "server", "",
-		"have the graphferry serve at this `address` do it; write its store as store: and its endpoints as @name")
+		"have the graphferry serve at this `address` do it; write its .duckdb file as store:, and its other sources and targets as @name")
 }
 
 // remoteName is the name that a server knows an endpoint by.
@@ -27,7 +27,8 @@ func remoteName(text string) (string, error) {
 	}
 	if text != servedStore {
 		return "", frame.Errorf(frame.ErrUsage,
-			"with --server, write the served store as %s and any other endpoint as @name, from the server's configuration", servedStore)
+			"with --server, write the server's .duckdb file as %s and any other source or target as @name, "+
+				"with a name from \"endpoints\" in the file that the server has as --config", servedStore)
 	}
 	return "", nil
 }

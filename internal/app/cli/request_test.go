@@ -11,7 +11,7 @@ import (
 )
 
 func TestFlagsReachEveryFieldOfARequest(t *testing.T) {
-	f := &copyFlags{}
+	f := &copyFlags{pairFlags: pairFlags{globals: newGlobals()}}
 	err := f.command().ParseFlags(strings.Fields(`--source-namespace x --vertices x --edges x --tables x --key-only-ends --exclude x --where x:x
 		--key x=x --sql x --param x=7 --param y=7.0 --param z=duration("P7D")
 		--marker-labels x --frame-per-label --sample 7 --namespace x --mode replace --on-duplicate skip

@@ -26,24 +26,28 @@ type selectionFlags struct {
 func (f *selectionFlags) register(cmd *cobra.Command) {
 	f.request = connector.DefaultRequest()
 	flags, sel := cmd.Flags(), &f.request.Selection
-	flags.StringSliceVar(&sel.Vertices, "vertices", nil, "only these `labels`, or vertex frames")
-	flags.StringSliceVar(&sel.Edges, "edges", nil, "only these relationship `types`, or edge frames, with the vertices at their ends")
-	flags.StringSliceVar(&sel.Tables, "tables", nil, "only these `tables`")
-	flags.StringVar(&f.model.path, "model", "", "turn the source's rows into a graph by this model `file`")
+	flags.StringSliceVar(&sel.Vertices, "vertices", nil, "only the nodes that have these `labels`")
+	flags.StringSliceVar(&sel.Edges, "edges", nil, "only these relationship `types`, with the nodes at their ends")
+	flags.StringSliceVar(&sel.Tables, "tables", nil, "only these `tables`, files or sheets")
+	flags.StringVar(&f.model.path, "model", "", "turn the source's rows into a graph by the rules in this `file` (see 'graphferry help model')")
 	f.shapes.register(flags)
-	flags.BoolVar(&sel.KeyOnlyEnds, "key-only-ends", false, "edges bring only the keys of end vertices that are not selected")
+	flags.BoolVar(&sel.KeyOnlyEnds, "key-only-ends", false,
+		"bring only the keys of nodes that a relationship joins, unless --vertices names their label")
 	flags.StringSliceVar(&sel.Exclude, "exclude", nil, "leave out these `names`: Label, TYPE, Label.property or *.property")
-	flags.StringArrayVar(&f.where, "where", nil, "a `condition` in the source's language, as in 'Person: n.age > 30'")
-	flags.StringVar(&f.cypher, "cypher", "", "the result of a Cypher `query`")
-	flags.StringVar(&f.sql, "sql", "", "the result of a SQL `query`")
+	flags.StringArrayVar(&f.where, "where", nil, "only the rows that meet a `condition`, in Cypher for Neo4j and otherwise in SQL: 'Person: n.age > 30'")
+	flags.StringVar(&f.cypher, "cypher", "", "read the result of this Cypher `query`, as a table named result")
+	flags.StringVar(&f.sql, "sql", "", "read the result of this SQL `query`, as a table named result")
 	flags.StringArrayVar(&f.params, "param", nil,
 		"a parameter of the query or the model, as `name=value`: JSON, or a date, time or duration as in Cypher")
-	flags.StringArrayVar(&f.keys, "key", nil, "what rows are known by from one load to the next, as `Label=property[,property]`")
+	flags.StringArrayVar(&f.keys, "key", nil,
+		"the properties that identify a node or row from one load to the next, as `Label=property`, with commas between several")
 	visibleOnlyFlag(cmd, sel)
-	flags.StringSliceVar(&sel.MarkerLabels, "marker-labels", nil, "`labels` that get no frame and merge none")
-	flags.BoolVar(&sel.FramePerLabel, "frame-per-label", false, "a frame for each label, with a copy of each of its nodes, as in xgt_connector")
-	flags.StringSliceVar(&f.renames, "rename", nil, "rename frames, as `Old=New`")
-	flags.StringSliceVar(&f.columnRenames, "rename-column", nil, "rename columns, as `neo4j_id=id` or Frame.column=new")
+	flags.StringSliceVar(&sel.MarkerLabels, "marker-labels", nil, "`labels` that only tag nodes, such as Active, and so get no table of their own")
+	flags.BoolVar(&sel.FramePerLabel, "frame-per-label", false,
+		"give each label its own table, with a copy of each node that has it, as xgt_connector does")
+	flags.StringSliceVar(&f.renames, "rename", nil,
+		"rename the table that holds a label, a type or rows, as `Old=New`; labels and types stay as they are")
+	flags.StringSliceVar(&f.columnRenames, "rename-column", nil, "rename a column everywhere, as `old=new`, or in one table, as Person.born=year")
 }
 
 func visibleOnlyFlag(cmd *cobra.Command, sel *frame.Selection) {
@@ -100,7 +104,8 @@ func (f *modelFlag) load() (err error) {
 func (f *modelFlag) remote() (string, error) {
 	name, named := strings.CutPrefix(f.path, "@")
 	if f.path = ""; !named && name != "" {
-		return "", frame.Errorf(frame.ErrUsage, "with --server, write --model as @name, from the server's configuration")
+		return "", frame.Errorf(frame.ErrUsage,
+			"with --server, write --model as @name, with a name from \"models\" in the file that the server has as --config")
 	}
 	return name, nil
 }

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/graphferry/graphferry/frame"
+	"github.com/graphferry/graphferry/internal/app/metrics"
 	"github.com/graphferry/graphferry/internal/app/server"
 	"github.com/graphferry/graphferry/internal/app/server/access"
 	"github.com/graphferry/graphferry/store"
@@ -18,34 +18,32 @@ import (
 
 type serveFlags struct {
 	*globals
-	listen, config, metrics, passwordFile string
-	noAuth                                bool
+	listen, config, metricsAddress, passwordFile string
+	noAuth                                       bool
 }
 
 func serveCommand(g *globals) *cobra.Command {
 	f := &serveFlags{globals: g}
 	cmd := &cobra.Command{
-		Use:   "serve STORE",
-		Short: "Serve a store to xGT's clients and notebooks, and run transfers for them",
-		Example: `  graphferry serve graph.duckdb
-  graphferry serve graph.duckdb --no-auth
-  graphferry serve graph.duckdb --listen :4367 --config serve.yaml`,
-		Args: arguments("STORE"),
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), args[0]) },
+		Use:         "serve FILE",
+		Short:       "Share a .duckdb file with other programs, and run copies for them",
+		Annotations: commonFlags("listen config no-auth password-file metrics"),
+		Args:        arguments("FILE"),
+		RunE:        func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), args[0]) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.listen, "listen", server.DefaultAddress, "the `address` to listen on; one that other machines can reach needs TLS")
-	flags.StringVar(&f.config, "config", "", "a YAML `file` of endpoints, models, users, TLS and limits")
-	flags.BoolVar(&f.noAuth, "no-auth", false, "want no login; for loopback only")
-	flags.StringVar(&f.passwordFile, "password-file", "", "the `file` that has the password, or gets a new one (default STORE.password)")
-	flags.StringVar(&f.metrics, "metrics", "", "serve Prometheus metrics at this `address`")
+	flags.StringVar(&f.config, "config", "", "a YAML `file` of the sources and targets that callers may name, models, users, TLS and limits")
+	flags.BoolVar(&f.noAuth, "no-auth", false, "ask for no password; only while other machines cannot connect")
+	flags.StringVar(&f.passwordFile, "password-file", "", "the `file` that has the password, or gets a new one (default FILE.password)")
+	flags.StringVar(&f.metricsAddress, "metrics", "", "serve Prometheus metrics at this `address`; a port alone serves only this machine")
 	return cmd
 }
 
 func (f *serveFlags) run(ctx context.Context, text string) (err error) {
 	path := strings.TrimPrefix(text, "store:")
 	if path == "" || strings.Contains(path, "://") {
-		return frame.Errorf(frame.ErrUsage, "serve takes the file of a store, such as graph.duckdb")
+		return frame.Errorf(frame.ErrUsage, "serve takes the path of a .duckdb file, such as graph.duckdb")
 	}
 	config, err := f.serverConfig(ctx)
 	if err != nil {
@@ -68,22 +66,25 @@ func (f *serveFlags) run(ctx context.Context, text string) (err error) {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(os.Stderr, "Serving %s on %s. %s\n", path, s.Address(), login)
-	if f.metrics != "" {
-		fmt.Fprintf(os.Stderr, "Metrics are at http://%s/metrics\n", s.MetricsAddress())
+	f.log.say(fmt.Sprintf("Serving %s on %s. %s", path, s.Address(), login), "address", s.Address())
+	if f.metricsAddress != "" {
+		f.log.say("Metrics are at http://"+s.MetricsAddress()+"/metrics", "address", s.MetricsAddress())
 	}
 	return s.Serve(ctx)
 }
 
 func (f *serveFlags) serverConfig(ctx context.Context) (config server.Config, err error) {
-	config = server.Config{Address: f.listen, Metrics: f.metrics, Gate: access.Gate{Open: f.noAuth}, Version: versionText()}
+	config = server.Config{Address: f.listen, Metrics: metrics.OnLoopback(f.metricsAddress), Gate: access.Gate{Open: f.noAuth}, Version: versionText()}
 	if config.Opener, err = f.opener(ctx); err != nil {
 		return config, err
 	}
 	config.Opener.Prompt = nil // a caller is not at this terminal
-	config.Log = f.log()
+	config.Log = f.serviceLog()
 	if f.config != "" {
 		err = config.Read(f.config)
+		if config.Opener.Saved != nil {
+			config.Opener.SavedFile = f.config // which is where their files of secrets are found from
+		}
 	}
 	return config, cmp.Or(err, config.Check())
 }

@@ -15,10 +15,11 @@ import (
 type shapeFlags struct{ vertices, edges, mappings []string }
 
 func (f *shapeFlags) register(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&f.vertices, "as-vertices", nil, "a table whose rows are vertices, as `table[=key,...]`; a query's table is named result")
-	flags.StringArrayVar(&f.edges, "as-edges", nil, "a table whose rows are edges, as `table[=Source(column,...)->Target(column,...)]`")
+	flags.StringArrayVar(&f.vertices, "as-vertices", nil, "make a node of each row of a `table`, with its key: people=id")
+	flags.StringArrayVar(&f.edges, "as-edges", nil,
+		"make a relationship of each row of a `table`, with its ends: 'knows=people(from_id)->people(to_id)'")
 	flags.StringArrayVar(&f.mappings, "map-columns", nil,
-		"give a table just these columns, as `'table: new=old,...'`, where old is a name or a place from 0")
+		"give a `table` just these columns: 'people: id=person_id,name=1', where 1 is a column's place from 0")
 }
 
 var endsPattern = regexp.MustCompile(`^\s*([^()]+?)\s*\(([^()]+)\)\s*->\s*([^()]+?)\s*\(([^()]+)\)\s*$`)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,27 +26,20 @@ type servedStreamFlags struct {
 	server, model, target, source, state string
 	maxRejects                           rejectLimit
 	sample                               int
-	all, replace, dryRun, json           bool
+	all, replace, dryRun                 bool
 }
 
 func streamCommand(g *globals) *cobra.Command {
 	f := &servedStreamFlags{globals: g}
-	cmd := &cobra.Command{
-		Use:   "stream",
-		Short: "Keep a served store current from Kafka, PostgreSQL or MySQL",
-		Example: `  graphferry stream create jobs @kafka --model model.yaml
-  graphferry stream start jobs
-  graphferry stream show`,
-	}
+	cmd := parentCommand("stream", "Keep a served graph current from Kafka, PostgreSQL or MySQL")
 	cmd.PersistentFlags().StringVar(&f.server, "server", server.DefaultAddress, "the `address` of graphferry serve")
-	cmd.PersistentFlags().BoolVar(&f.json, "json", false, "print JSON")
 	start := &cobra.Command{Use: "start NAME", Short: "Start a stream, now and whenever the server starts", Args: cobra.MaximumNArgs(1)}
 	start.RunE = f.showing(func(ctx context.Context, service transferpb.TransferServiceClient, name string) (*transferpb.StreamsResponse, error) {
 		return service.StartStream(ctx, &transferpb.StartStreamRequest{Name: name, All: f.all, AcceptGap: f.AcceptGap})
 	})
 	start.Flags().BoolVar(&f.all, "all", false, "start every stream")
-	start.Flags().BoolVar(&f.AcceptGap, "accept-gap", false, "go on although Kafka has lost messages that the stream has not read")
-	stop := &cobra.Command{Use: "stop NAME", Short: "Stop a stream, which keeps its offsets", Args: cobra.MaximumNArgs(1)}
+	start.Flags().BoolVar(&f.AcceptGap, "accept-gap", false, "go on although Kafka has deleted messages that were not read yet")
+	stop := &cobra.Command{Use: "stop NAME", Short: "Stop a stream, which remembers its place", Args: cobra.MaximumNArgs(1)}
 	stop.RunE = f.showing(func(ctx context.Context, service transferpb.TransferServiceClient, name string) (*transferpb.StreamsResponse, error) {
 		return service.StopStream(ctx, &transferpb.StopStreamRequest{Name: name, All: f.all})
 	})
@@ -57,45 +49,44 @@ func streamCommand(g *globals) *cobra.Command {
 		return service.ShowStreams(ctx, &transferpb.ShowStreamsRequest{Name: name})
 	})
 	drop := &cobra.Command{
-		Use: "drop NAME", Short: "Forget a stream, and remove what it has made in its source; its rows stay", Args: arguments("NAME"), RunE: f.drop,
-		Example: `  graphferry stream drop jobs
-  graphferry stream drop shop --source postgresql://ada@localhost/shop --target graph.duckdb
-  graphferry stream drop graphferry_5f2c9a1e07b3d468 --source postgresql://ada@localhost/shop`,
+		Use: "drop NAME", Short: "Forget a stream, and remove its replication slot; the graph stays", Args: arguments("NAME"), RunE: f.drop,
 	}
-	drop.Flags().StringVar(&f.source, "source", "", "the `database` that it follows; without --target, NAME is that of a replication slot")
+	drop.Flags().StringVar(&f.source, "source", "", "the `URL` of the database that it follows; without --target, NAME is that of a replication slot")
 	drop.Flags().BoolVar(&f.Force, "force", false, "forget it even if its database cannot be reached")
 	stateFlag(drop.Flags(), &f.state)
-	drop.Flags().StringVar(&f.target, "target", "", "forget a stream that copy ran into this `endpoint`, with no server")
-	drop.Flags().StringVar(&f.Namespace, "namespace", "", "the `namespace` of that stream")
+	drop.Flags().StringVar(&f.target, "target", "", "for a stream that graphferry copy ran, that command's `target`; no server is needed")
+	drop.Flags().StringVar(&f.Namespace, "namespace", "", "the `name` of the SQL schema, or of the graph within a .duckdb file, that the stream writes")
+	for _, sub := range []*cobra.Command{cmd, start, stop, show, drop} {
+		sub.Annotations = commonFlags("all accept-gap source target namespace state force server")
+	}
 	cmd.AddCommand(f.createCommand(), start, stop, show, drop)
 	return cmd
 }
 
 func (f *servedStreamFlags) createCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "create NAME @SOURCE",
-		Short: "Define a stream from one of the server's endpoints into its store",
-		Example: `  graphferry stream create jobs @kafka --model model.yaml --dry-run
-  graphferry stream create jobs @kafka --model @jobs --from end
-  graphferry stream create shop @postgres --model model.yaml`,
-		Args: arguments("NAME", "@SOURCE"),
-		RunE: f.create,
+		Use:         "create NAME @SOURCE",
+		Short:       "Define a stream from one of the server's sources into its .duckdb file",
+		Args:        arguments("NAME", "@SOURCE"),
+		Annotations: commonFlags("model dry-run replace server"),
+		RunE:        f.create,
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	flags.StringVar(&f.model, "model", "", "the model's `file`, or @name from the server's configuration")
-	flags.StringVar(&f.Namespace, "namespace", "", "the `namespace` to write to")
-	flags.StringVar(&f.SourceNamespace, "source-namespace", "", "the `schema` that a database's tables are in")
+	flags.StringVar(&f.Namespace, "namespace", "", "the `name` of the graph to write, within the server's .duckdb file")
+	flags.StringVar(&f.SourceNamespace, "source-namespace", "", "the `name` of the SQL schema to read")
 	flags.StringSliceVar(&f.Tables, "tables", nil, "only these `tables` of a database")
-	flags.StringVar((*string)(&f.MaxDeletes), "max-deletes", "", "let a reading of all rows take this `many` from a frame: 500, 80% or unlimited")
-	flags.BoolVar(&f.Force, "force", false, "let a stream of changes take over frames that another source has loaded")
+	flags.StringVar((*string)(&f.MaxDeletes), "max-deletes", "",
+		"the `limit` on the rows that a full reload may take from a label, type or table: 500, 80% or unlimited")
+	flags.BoolVar(&f.Force, "force", false, "let a stream of changes take over labels and types that another source has loaded, and delete their rows")
 	f.streamFlags.register(flags)
 	flags.IntVar(&f.BatchSize, "batch-size", 0, "the most `messages` in a batch (default 20000, or 100000 changed rows of a database)")
 	flags.Var((*batchBytes)(&f.BatchBytes), "batch-bytes", "end a batch at this size (default 16MiB)")
 	flags.IntVar(&f.MaxRate, "max-rate", 0, "read at most this many `messages` a second")
 	flags.Var(&f.maxRejects, "max-rejects",
-		`set this many bad messages aside before stopping, or "unlimited" (default any number, unless most of a batch is bad)`)
-	flags.BoolVar(&f.replace, "replace", false, "change the stream of that name, and keep its offsets")
+		"set up to this `number` of bad messages aside and go on, or unlimited (default any number, unless most of a batch is bad)")
+	flags.BoolVar(&f.replace, "replace", false, "change the stream of that name, which goes on from where it is")
+	alsoSpelled(cmd, "replace", "overwrite")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show what the next messages would become, and create nothing")
 	flags.IntVar(&f.sample, "sample", stream.DefaultSample, "how many `messages` of each topic a dry run shows")
 	return cmd
@@ -108,7 +99,7 @@ func (f *servedStreamFlags) definition(cmd *cobra.Command, name, source string) 
 	d.Source, saved = strings.CutPrefix(source, "@")
 	switch d.Model, named = strings.CutPrefix(f.model, "@"); {
 	case !saved:
-		return d, frame.Errorf(frame.ErrUsage, "write the source as @name, from the endpoints in the server's configuration")
+		return d, frame.Errorf(frame.ErrUsage, "write the source as @name, with a name from \"endpoints\" in the file that the server has as --config")
 	case named || f.model == "":
 		return d, err
 	}
@@ -136,16 +127,16 @@ func (f *servedStreamFlags) create(cmd *cobra.Command, args []string) error {
 		if err != nil {
 			return err
 		}
-		return printResult(preview, f.json, streamPreviewLines)
+		return printResult(f.out, preview, streamPreviewLines)
 	}
 	views, err := transfer.Views(client.Service.CreateStream(cmd.Context(), &transferpb.CreateStreamRequest{Definition: sent, Replace: f.replace}))
 	if err != nil {
 		return err
 	}
 	if views[0].State == streams.Stopped {
-		defer fmt.Fprintln(os.Stderr, "To start it, run: graphferry stream start", args[0])
+		defer f.log.say("To start it, run: graphferry stream start " + args[0])
 	}
-	return printStreams(views, f.json)
+	return f.printStreams(views)
 }
 
 // showing makes a command of a call that answers with streams. Starting one that fails is a failure.
@@ -162,12 +153,13 @@ func (f *servedStreamFlags) showing(
 		}
 		defer client.Close()
 		views, err := transfer.Views(call(cmd.Context(), client.Service, strings.Join(args, "")))
-		if err == nil {
-			err = printStreams(views, f.json)
+		failed := slices.IndexFunc(views, func(v streams.View) bool { return v.State == streams.Failed })
+		if err != nil {
+			return err
+		} else if cmd.Name() != "start" || failed < 0 {
+			return f.printStreams(views)
 		}
-		if err == nil && cmd.Name() == "start" && slices.ContainsFunc(views, func(v streams.View) bool { return v.State == streams.Failed }) {
-			return exitCode(exitFailed)
-		}
-		return err
+		return cmp.Or(printResult(f.out, streamList{views}, streamLines),
+			fmt.Errorf("the stream %s did not start: %s", views[failed].Name, views[failed].LastError))
 	}
 }

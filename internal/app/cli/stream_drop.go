@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -33,7 +32,7 @@ func (f *servedStreamFlags) drop(cmd *cobra.Command, args []string) (err error) 
 	case f.target != "":
 		removed, err = f.dropInTarget(ctx, name, db)
 	case db != nil:
-		return dropSlot(ctx, name, db)
+		return f.dropSlot(ctx, name, db)
 	default:
 		err = f.dropOnServer(ctx, name)
 	}
@@ -44,21 +43,24 @@ func (f *servedStreamFlags) drop(cmd *cobra.Command, args []string) (err error) 
 	if db != nil {
 		warning = ""
 	}
-	fmt.Fprintf(os.Stderr, "Dropped %s. Its rows stay%s.\n", strings.Join(append([]string{name}, removed...), ", "), warning)
+	removed = append([]string{name}, removed...)
+	f.out.hold(map[string][]string{"dropped": removed})
+	f.log.say(fmt.Sprintf("Dropped %s. Its rows stay%s.", strings.Join(removed, ", "), warning))
 	return nil
 }
 
 // dropSlot is for a stream whose target is lost.
-func dropSlot(ctx context.Context, name string, db journal.Database) error {
+func (g *globals) dropSlot(ctx context.Context, name string, db journal.Database) error {
 	if !strings.HasPrefix(name, stream.SlotPrefix) {
-		return frame.Errorf(frame.ErrUsage, "add --target, where the stream is kept. If that is lost, give the name of its slot, which starts with %s",
-			stream.SlotPrefix)
+		return frame.Errorf(frame.ErrUsage, "add --target, with the target that the stream writes to. "+
+			"If that is lost, give the name of its replication slot, which starts with %s", stream.SlotPrefix)
 	}
 	removed, err := db.Unwatch(ctx, name)
 	if err != nil || removed == nil {
 		return cmp.Or(err, frame.Errorf(frame.ErrNotFound, "%s has no replication slot named %s", db.Name(), name))
 	}
-	fmt.Fprintf(os.Stderr, "Dropped %s.\n", strings.Join(removed, " and "))
+	g.out.hold(map[string][]string{"dropped": removed})
+	g.log.say("Dropped " + strings.Join(removed, " and ") + ".")
 	return nil
 }
 

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os"
 
 	"github.com/graphferry/graphferry/internal/app/server/streams"
 	"github.com/graphferry/graphferry/stream"
@@ -37,15 +36,25 @@ func streamPreviewLines(preview stream.Preview) []string {
 	return append(texts, fmt.Sprintf("The stream %s has about %s to read. Nothing was changed.", preview.Stream, quantity(preview.Lag, "message", "")))
 }
 
-func printStreams(views []streams.View, asJSON bool) error {
-	if asJSON {
-		return printJSON(append([]streams.View{}, views...))
-	} else if len(views) == 0 {
-		return printLines(os.Stdout, "The server has no streams.")
+type streamList struct {
+	Streams []streams.View `json:"streams"`
+}
+
+// printStreams gives --json a bare list, which is what programs know these commands to print when they succeed.
+func (g *globals) printStreams(views []streams.View) error {
+	if g.out.json {
+		return g.out.printBare(append([]streams.View{}, views...))
+	}
+	return printResult(g.out, streamList{views}, streamLines)
+}
+
+func streamLines(list streamList) []string {
+	if len(list.Streams) == 0 {
+		return []string{"The server has no streams."}
 	}
 	var rows [][]any
 	var details []string
-	for _, v := range views {
+	for _, v := range list.Streams {
 		lag := number("?")
 		if v.Lag != nil {
 			lag = count(*v.Lag)
@@ -62,6 +71,5 @@ func printStreams(views []streams.View, asJSON bool) error {
 		}
 		details = append(details, noteLines(v.Notes)...)
 	}
-	return printLines(os.Stdout,
-		append(frameTable([]string{"Stream", "State", "Lag", "A second", "Messages", "Set aside", "Source", "Model"}, rows), details...)...)
+	return append(frameTable([]string{"Stream", "State", "Lag", "A second", "Messages", "Set aside", "Source", "Model"}, rows), details...)
 }

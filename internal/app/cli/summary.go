@@ -10,9 +10,15 @@ import (
 	"github.com/graphferry/graphferry/frame"
 )
 
-// printReport sets the exit code if the report has rejects.
-func printReport(report connector.Report, asJSON bool) error {
-	return cmp.Or(printResult(report, asJSON, reportLines), exitIf(report.Total().Rejected > 0, exitRejects))
+// printReport prints at once, and sets the exit code if the report has rejects.
+func (g *globals) printReport(report connector.Report) error {
+	g.tally.reported(report)
+	code := exitIf(report.Total().Rejected > 0, exitRejects)
+	err := printResult(g.out, report, reportLines)
+	if err == nil && g.command != "cancel" { // which has failed, if there is a report
+		_, err = g.out.finish(g.endingOf(code))
+	}
+	return cmp.Or(err, code)
 }
 
 func reportLines(report connector.Report) []string {
@@ -133,7 +139,8 @@ func removalLines(removals []frame.Removal) (texts []string) {
 		}
 	}
 	if len(texts) > listedFrames {
-		return append(texts[:listedFrames], fmt.Sprintf("… and the rows of %d more frames, which --dry-run --json lists", len(texts)-listedFrames))
+		return append(texts[:listedFrames],
+			fmt.Sprintf("… and the rows of %d more labels, types or tables, which --dry-run --json lists", len(texts)-listedFrames))
 	}
 	return texts
 }

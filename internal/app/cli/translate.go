@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -16,15 +15,11 @@ import (
 func translateCommand(g *globals) *cobra.Command {
 	f := &describeFlags{globals: g}
 	cmd := &cobra.Command{
-		Use:   "translate ENDPOINT CYPHER",
-		Short: "Rewrite a Neo4j query for the frames that a copy to xGT makes",
-		Long: `Rewrite a Neo4j query for the frames that a copy to xGT makes.
-
-Name the source, with the flags that the copy has, or the xGT that holds the
-copy already. A store needs no translation: query runs Neo4j's Cypher on it.`,
-		Example: `  graphferry translate neo4j://localhost 'MATCH (:Actor)-[:LIKES]->(m:Movie) RETURN m.title' --rename Movie=Film`,
-		Args:    arguments("ENDPOINT", "CYPHER"),
-		RunE:    func(cmd *cobra.Command, args []string) error { return f.translate(cmd.Context(), args[0], args[1]) },
+		Use:         "translate SOURCE CYPHER",
+		Short:       "Rewrite a Neo4j query so that it runs on a copy in xGT",
+		Annotations: commonFlags("vertices edges rename namespace"),
+		Args:        arguments("SOURCE", "CYPHER"),
+		RunE:        func(cmd *cobra.Command, args []string) error { return f.translate(cmd.Context(), args[0], args[1]) },
 	}
 	f.register(cmd)
 	return cmd
@@ -34,18 +29,17 @@ func (f *describeFlags) translate(ctx context.Context, text, cypher string) erro
 	if _, err := syntax.Parse(cypher); err != nil { // before a scan of the source
 		return err
 	}
-	return f.describe(ctx, text, nil, func(_ frame.Source, frames []frame.Frame) error { return printTranslation(cypher, frames) })
+	return f.describe(ctx, text, nil, func(_ frame.Source, frames []frame.Frame) error { return f.printTranslation(cypher, frames) })
 }
 
-func printTranslation(cypher string, frames []frame.Frame) error {
+func (g *globals) printTranslation(cypher string, frames []frame.Frame) error {
 	translated, hints, err := translate.Query(cypher, xgtwire.Naming.Frames(frames, nil))
 	if err != nil {
 		return err
 	}
-	printHints(hints)
-	if isTerminal(os.Stdout) {
+	g.log.hint(hints)
+	if isTerminal(os.Stdout) && !g.out.json {
 		translated = printableLines(translated)
 	}
-	_, err = fmt.Println(translated)
-	return err
+	return printLines(g.out, translated)
 }

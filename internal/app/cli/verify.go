@@ -15,27 +15,23 @@ import (
 func verifyCommand(g *globals) *cobra.Command {
 	f := &pairFlags{globals: g}
 	cmd := &cobra.Command{
-		Use:   "verify SOURCE TARGET",
-		Short: "Check that a target holds the same graph as a source",
-		Long: "Check that a target holds the same graph as a source: labels, types, values and each edge's ends.\n" +
-			"Give it the flags that selected and shaped the copy. It changes nothing, and exits with 4 if it finds a difference.",
-		Example: `  graphferry verify neo4j://localhost graph.duckdb
-  graphferry verify graph.duckdb neo4j://localhost --edges KNOWS --key Person=email`,
-		Args: arguments("SOURCE", "TARGET"),
-		RunE: func(cmd *cobra.Command, args []string) error { return f.verify(cmd.Context(), args[0], args[1]) },
+		Use:         "verify SOURCE TARGET",
+		Short:       "Check that a target holds the same graph as a source",
+		Annotations: commonFlags("model key exclude"),
+		Args:        arguments("SOURCE", "TARGET"),
+		RunE:        func(cmd *cobra.Command, args []string) error { return f.verify(cmd.Context(), args[0], args[1]) },
 	}
 	f.selection.register(cmd)
 	flags, r := cmd.Flags(), &f.selection.request
-	flags.SortFlags = false
-	flags.StringVar(&r.Selection.Namespace, "source-namespace", "", "the source's `namespace`")
-	flags.StringVar(&r.Plan.Namespace, "namespace", "", "the target's `namespace`")
-	choiceFlag(cmd, &r.Plan.OnDuplicate, "on-duplicate", "what the copy did with a row whose key was known", frame.DuplicatePolicies...)
-	choiceFlag(cmd, &r.Plan.OnMissing, "on-missing", "what the copy did with an edge whose end was no known vertex", frame.MissingPolicies...)
-	flags.StringArrayVar(&f.indexes, "index", nil, "an index that Neo4j should have, as `Label=property[,property]`")
-	flags.BoolVar(&r.Plan.KeepIDs, "keep-ids", false, "the copy kept each vertex's neo4j_id as a property")
-	flags.IntVar(&r.Parallel, "parallel", connector.DefaultParallel, "how many `parts` of each side are read at once")
+	flags.StringVar(&r.Selection.Namespace, "source-namespace", "",
+		"the `name` of the source's SQL schema, or of its graph within a .duckdb file or xGT")
+	flags.StringVar(&r.Plan.Namespace, "namespace", "", "the `name` of the target's SQL schema, or of its graph within a .duckdb file or xGT")
+	choiceFlag(cmd, &r.Plan.OnDuplicate, "on-duplicate", "what the copy did with a row whose key had come before", frame.DuplicatePolicies...)
+	choiceFlag(cmd, &r.Plan.OnMissing, "on-missing", "what the copy did with a relationship to a node that did not exist", frame.MissingPolicies...)
+	flags.StringArrayVar(&f.indexes, "index", nil, "an index that Neo4j should have, as `Label=property`")
+	flags.BoolVar(&r.Plan.KeepIDs, "keep-ids", false, "the copy kept each node's old id as the property neo4j_id")
+	flags.IntVar(&r.Parallel, "parallel", connector.DefaultParallel, "read each side with this `number` of readers at once")
 	flags.IntVar(&r.MaxRate, "max-rate", 0, "read at most this many `rows` a second from each side")
-	flags.BoolVar(&f.json, "json", false, "print the verdict as JSON")
 	return cmd
 }
 
@@ -49,7 +45,7 @@ func (f *pairFlags) verify(ctx context.Context, sourceText, targetText string) e
 		if err != nil {
 			return err
 		}
-		return cmp.Or(printResult(verdict, f.json, verdictLines), exitIf(!verdict.Same, exitDiffers))
+		return cmp.Or(printResult(f.out, verdict, verdictLines), exitIf(!verdict.Same, exitDiffers))
 	})
 }
 

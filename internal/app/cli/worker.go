@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -20,18 +19,15 @@ type workerFlags struct {
 func workerCommand(g *globals) *cobra.Command {
 	f := &workerFlags{globals: g}
 	cmd := &cobra.Command{
-		Use:   "worker",
-		Short: "Carry out parts of the copies that are started with --temporal",
-		Long: `Carry out parts of the copies that are started with --temporal.
-
-A worker finds saved endpoints and logins in its own files and environment.`,
-		Example: "  graphferry worker --temporal temporal.internal:7233 --shared /mnt/ferry --parallel 8",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return f.run(cmd.Context()) },
+		Use:         "worker",
+		Short:       "Do a share of the copies that are started with --temporal",
+		Annotations: commonFlags("temporal shared task-queue parallel"),
+		Args:        cobra.NoArgs,
+		RunE:        func(cmd *cobra.Command, _ []string) error { return f.run(cmd.Context()) },
 	}
 	f.cluster.register(cmd.Flags(), temporalUsage)
 	f.cluster.registerQueue(cmd.Flags())
-	cmd.Flags().IntVar(&f.parallel, "parallel", connector.DefaultParallel, "how many `parts` this worker copies at once")
+	cmd.Flags().IntVar(&f.parallel, "parallel", connector.DefaultParallel, "work on this `number` of tasks at once")
 	return cmd
 }
 
@@ -43,13 +39,13 @@ func (f *workerFlags) run(ctx context.Context) error {
 	if opener.Prompt = nil; err != nil { // whoever starts a copy is not at this terminal
 		return err
 	}
-	c, err := f.cluster.dial(ctx, f.globals, f.log())
+	c, err := f.cluster.dial(ctx, f.globals, f.serviceLog())
 	if err != nil {
 		return err
 	}
 	defer c.Close()
 	return c.Work(ctx, opener, f.parallel, func() {
-		fmt.Fprintf(os.Stderr, "Working for the queue %s at %s, on %s at once. The shared folder is %s\n", c.Queue, c.Address,
-			quantity(int64(f.parallel), "part", ""), c.Shared)
+		f.log.say(fmt.Sprintf("Working for the queue %s at %s, on %s at once. The shared folder is %s", c.Queue, c.Address,
+			quantity(int64(f.parallel), "task", ""), c.Shared))
 	})
 }

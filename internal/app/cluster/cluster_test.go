@@ -260,7 +260,7 @@ func TestWhatCannotBeIsRefused(t *testing.T) {
 		r.ends(r.copy("events", target, "--model", "model.yaml"), 1, "cannot merge a model's rows")
 	}
 	r.ends(r.copy("events", "graph.duckdb"), 1, "graphferry serve")
-	r.ends(r.copy("events", "@nowhere"), 1, `no saved endpoint named "nowhere"`)
+	r.ends(r.copy("events", "@nowhere"), 1, `no saved source or target named "nowhere"`)
 	if made, _ := filepath.Glob(r.path("[go]*")); made != nil {
 		t.Errorf("there are %v", made)
 	}
@@ -302,7 +302,7 @@ func TestLeaveAttachAndCancel(t *testing.T) {
 	}
 
 	r.killWorkers()
-	if out := r.ends(r.copy(append(args, "--detach")...), 0).out.String(); out != id+"\n" {
+	if out := r.ends(r.copy(append(args, "--detach")...), 0).out.String(); !strings.Contains(out, `"id": "`+id+`"`) {
 		t.Errorf("it printed %q", out)
 	}
 	r.addWorker()

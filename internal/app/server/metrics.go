@@ -6,12 +6,11 @@ import (
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 
+	shared "github.com/graphferry/graphferry/internal/app/metrics"
 	"github.com/graphferry/graphferry/internal/app/server/jobs"
 	"github.com/graphferry/graphferry/internal/app/server/streams"
 )
@@ -24,8 +23,13 @@ type metrics struct {
 }
 
 func newMetrics(activeJobs, sessions func() int, views func() []streams.View) *metrics {
-	m := &metrics{registry: prometheus.NewRegistry()}
-	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m := &metrics{registry: shared.NewRegistry()}
+	m.registry.MustRegister(shared.Streams(func() (all []shared.Stream) {
+		for _, v := range views() {
+			all = append(all, shared.Stream{Name: v.Name, Lag: v.Lag, Messages: v.Messages, Rejected: v.Rejected})
+		}
+		return all
+	}))
 	add := promauto.With(m.registry)
 	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "graphferry_active_jobs", Help: "Jobs that are running or queued."},
 		func() float64 { return float64(activeJobs()) })
@@ -45,11 +49,7 @@ func newMetrics(activeJobs, sessions func() int, views func() []streams.View) *m
 	return m
 }
 
-func (m *metrics) handler() http.Handler {
-	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{}))
-	return mux
-}
+func (m *metrics) handler() http.Handler { return shared.Handler(m.registry) }
 
 func (m *metrics) callEnded(method string, err error) {
 	// Callers can make names up, and each would be a series of its own.

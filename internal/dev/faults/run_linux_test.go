@@ -169,7 +169,7 @@ func (r *run) planning() bool {
 	return r.command == "copy" && !underWay.MatchString(r.stderr.String())
 }
 
-var underWay = regexp.MustCompile(`(?m)^(Copying|Reading) `)
+var underWay = regexp.MustCompile(`(?m)^(\S+Z )?(Copying|Reading) `)
 
 // follow runs the job, and tells of each step until the command prints its result.
 func (r *run) follow(args []string, step func(meter)) result {

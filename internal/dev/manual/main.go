@@ -1,7 +1,7 @@
 // Command manual generates the parts of the manual that follow from the code.
 //
 //	manual docs DIR               writes the generated pages into the manual's folder
-//	manual man DIR VERSION DATE   writes a manual page for each command
+//	manual man DIR VERSION DATE   writes a manual page for each command and help topic
 package main
 
 import (

@@ -15,7 +15,8 @@ func manName(cmd *cobra.Command) string { return strings.ReplaceAll(cmd.CommandP
 
 // writeManPages does not use cobra's own pages, which leave out what a flag takes.
 func writeManPages(dir, version, date string) error {
-	for _, cmd := range commands(cli.NewRoot()) {
+	root := cli.NewRoot()
+	for _, cmd := range append(commands(root), topics(root)...) {
 		p := &page{}
 		p.block(`%% %q "1" %q "graphferry %s" "graphferry manual"`, strings.ToUpper(manName(cmd)), date, version)
 		p.manSections(cmd)
@@ -35,22 +36,21 @@ func (p *page) manSections(cmd *cobra.Command) {
 			p.block("%s\n: %s", row[0], row[1])
 		}
 	}
-	usage := cmd.UseLine()
-	if !cmd.Runnable() {
-		usage = cmd.CommandPath() + " COMMAND [flags]"
-	}
 	p.block("# NAME\n%s - %s", manName(cmd), plain(cmd.Short))
-	p.block("# SYNOPSIS\n%s", code(usage))
+	if !cmd.IsAdditionalHelpTopicCommand() {
+		p.block("# SYNOPSIS\n%s", code(cli.UsageLine(cmd)))
+	}
 	p.block("# DESCRIPTION\n%s", description(cmd))
 	var subcommands [][]string
-	for _, sub := range commands(cmd)[1:] {
+	for _, sub := range append(commands(cmd)[1:], topics(cmd)...) {
 		subcommands = append(subcommands, []string{"**" + manName(sub) + "**(1)", plain(sub.Short)})
 	}
-	list("COMMANDS", subcommands)
-	list("OPTIONS", flagRows(cmd.LocalFlags()))
-	list("OPTIONS OF EVERY COMMAND", flagRows(cmd.InheritedFlags()))
-	if cmd.Example != "" {
+	list("COMMANDS AND TOPICS", subcommands)
+	if !cmd.IsAdditionalHelpTopicCommand() {
 		p.block("# EXAMPLES\n\n%s", examples(cmd))
+		for _, group := range cli.FlagGroups(cmd) {
+			list(strings.Replace(strings.ToUpper(group.Title), "--FORMAT HTML", "--format html", 1), flagRows(group.Flags))
+		}
 	}
 	p.block("# SEE ALSO")
 	if cmd.HasParent() {

@@ -36,4 +36,9 @@ func TestEachCommandHasAManPage(t *testing.T) {
 			t.Errorf("a flag's text was taken for Markdown:\n%s", text)
 		}
 	}
+	for name, want := range map[string]string{"graphferry-copy.1": ".SH COMMON FLAGS", "graphferry-modes.1": "upsert    Cy     Bo"} {
+		if text, err := os.ReadFile(filepath.Join(dir, name)); err != nil || !strings.Contains(string(text), want) {
+			t.Errorf("%s lacks %q: %v\n%s", name, want, err, text)
+		}
+	}
 }

@@ -26,7 +26,7 @@ func classify(message string) error {
 		return frame.Errorf(frame.ErrExhausted, "the disk is too full for temporary files: free some space or set --temp-dir (%s)", first)
 	case kind == "Out of Memory", has("failed to allocate data"), has("could not allocate block"), has("failed to pin block"):
 		return frame.Errorf(frame.ErrExhausted, "the store needs more memory: raise --memory (%s)", first)
-	case has("Could not set lock"):
+	case has("Could not set lock"), has("File is already open in"): // the second on Windows
 		return frame.Errorf(frame.ErrConflict, "%s", message)
 	}
 	return errors.New(message)
