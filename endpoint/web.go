@@ -38,7 +38,7 @@ func isSigned(text string) bool {
 	if m == nil || !filesys.IsURL(m[1]) {
 		return false
 	}
-	isOurs := func(name string) bool { return isFileOption(name) || isImportOption(name) }
+	isOurs := func(name string) bool { return isFileOption(name) || isImportOption(name) || isGraphOption(name) }
 	address, options := cutOptions(m[1], isOurs)
 	for _, option := range options {
 		if name, _, _ := strings.Cut(option, "="); !isOurs(unescaped(name)) {

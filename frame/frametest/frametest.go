@@ -33,6 +33,8 @@ type Backend struct {
 	Only string
 	// NoTables says that the back end holds only vertices and edges.
 	NoTables bool
+	// Whole says that the back end is one file, which holds only what the last load brought.
+	Whole bool
 }
 
 // Source is a source that can be closed.

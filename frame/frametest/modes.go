@@ -43,11 +43,26 @@ func (s *suite) rejected(count int64) {
 	s.rejects = nil
 }
 
+// add loads frames that the back end lacks. One that is [Backend.Whole] loses those that it has.
+func (s *suite) add(plan frame.Plan, graph Graph) frame.Tally {
+	s.Helper()
+	plan.Mode = map[bool]frame.Mode{false: frame.Create, true: frame.Replace}[s.Whole]
+	return s.load(plan, graph)
+}
+
+// after is what the back end holds once a graph is added to an earlier one.
+func (s *suite) after(earlier, added Graph) Graph {
+	if s.Whole {
+		return added
+	}
+	return append(earlier, added...)
+}
+
 func createRefuses(s *suite) {
 	s.needs(frame.Create)
 	s.seed(Movies())
 	_, err := s.tryLoad(frame.Plan{Mode: frame.Create}, Graph{Vertices("Person", Props{"id": 9})})
-	s.fails(err, frame.ErrExists, "Person")
+	s.fails(err, frame.ErrExists, map[bool]string{false: "Person", true: "is there already"}[s.Whole])
 	s.holds(Movies())
 }
 
@@ -134,11 +149,11 @@ func replaceSwaps(s *suite) {
 	s.needs(frame.Replace)
 	other := Vertices("City", Props{"id": 1})
 	s.seed(Graph{other})
-	s.load(frame.Plan{Mode: frame.Create, Origin: "movies"}, Movies())
+	s.add(frame.Plan{Origin: "movies"}, Movies())
 	fresh := friends(Vertices("Person", Props{"id": 7, "nick": "Di"}), Props{"from": 7, "to": 7})
 	noMovies := Movies()[1].with()
 	s.load(frame.Plan{Mode: frame.Replace, Origin: "movies"}, append(fresh, noMovies, Edges("ACTED_IN", fresh[0], noMovies)))
-	s.holds(append(fresh, other))
+	s.holds(s.after(Graph{other}, fresh))
 }
 
 func duplicateKeys(s *suite) {
@@ -147,11 +162,11 @@ func duplicateKeys(s *suite) {
 	var want Graph
 	for policy, skipped := range skippedOfTwo {
 		label := "P" + strings.ReplaceAll(string(policy), "-", "")
-		counts := s.load(frame.Plan{Mode: frame.Create, OnDuplicate: policy},
+		counts := s.add(frame.Plan{OnDuplicate: policy},
 			Graph{Vertices(label, ada, bo, ada, Props{"id": 2, "name": "other"}, Props{"name": "no key"})})
 		s.counted(counts[label], frame.Counts{Produced: 5, Written: 2, Skipped: skipped, Rejected: 3 - skipped})
 		s.rejected(3 - skipped)
-		want = append(want, Vertices(label, ada, bo))
+		want = s.after(want, Graph{Vertices(label, ada, bo)})
 	}
 	s.holds(want)
 }
@@ -169,12 +184,12 @@ func danglingEdges(s *suite) {
 			ends := Vertices("P"+string(policy), people...)
 			return Graph{ends, Edges("E"+string(policy), ends, ends, edges...)}
 		}
-		s.counted(s.load(frame.Plan{Mode: frame.Create, OnMissing: policy}, graph())["E"+string(policy)], counts)
+		s.counted(s.add(frame.Plan{OnMissing: policy}, graph())["E"+string(policy)], counts)
 		s.rejected(counts.Rejected)
 		if edges = edges[:counts.Written]; policy == frame.MissingCreate {
 			people = append(people, Props{"id": 8}, Props{"id": 9})
 		}
-		want = append(want, graph()...)
+		want = s.after(want, graph())
 	}
 	s.holds(want)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/graphferry/graphferry/filesrc"
+	"github.com/graphferry/graphferry/filesrc/graphfile"
 	"github.com/graphferry/graphferry/filesrc/neo4jimport"
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/frame/kit"
@@ -46,6 +47,8 @@ func backends(ctx context.Context) []backend {
 		{"Neo4j", "See also the [values that it rejects](neo4j-writing.md#values).", new(neo4jsrc.DB).Traits(), []form{{"Property", neo4jType}}},
 		{"Import folders", "See also [what their CSV cannot say](neo4j-writing.md#import-folders).", new(neo4jimport.Folder).Traits(),
 			[]form{{"Header", importHeader(ctx)}}},
+		{"GraphML", "Every type reads back as it was: see [graph files](graph-files.md#what-graphferry-writes).", new(graphfile.GraphML).Traits(),
+			[]form{named("Key", graphfile.KeyType)}},
 		{"xGT", "See also [what xGT holds](xgt.md#what-xgt-holds).", new(xgtclient.Client).Traits(), []form{named("Column", xgtType)}},
 		{"Files", "The text formats show a sample value. Parquet has companion columns, as the store does.", new(filesrc.Files).Traits(), []form{
 			{"Parquet", parquetType(ctx)}, {"CSV, TSV", textOf(ctx, filesrc.CSV)}, {"JSON, JSON Lines", textOf(ctx, filesrc.JSONL)},
