@@ -94,6 +94,15 @@ func (c *catalog) prefixOf(f frame.Frame) string {
 	return escape(f.Name, frameSeparator) + frameSeparator
 }
 
+func (c *catalog) hasProperty(domain int, name string) bool {
+	for _, m := range c.Attributes[domain] {
+		if m.Property == name {
+			return true
+		}
+	}
+	return false
+}
+
 // homeOf finds a node's frame: the one that its id names, or else the first that has one of its labels.
 func (c *catalog) homeOf(named int, labels []string) int {
 	fits := func(f frame.Frame) bool {

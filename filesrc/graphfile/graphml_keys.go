@@ -171,6 +171,8 @@ func (g *graphML) declarationOf(k *key, domain int) declaration {
 		if d.name = m.Property; d.holds == typeOfKey(KeyType(m.Type)) { // and so no one has given it another
 			d.holds = m.Type
 		}
+	} else if g.catalog.hasProperty(domain, k.name) { // as Gephi adds its own size beside one that had to make way
+		d.name += typeOfKey(k.typeName).Suffix()
 	}
 	return d
 }

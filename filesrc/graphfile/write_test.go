@@ -137,3 +137,20 @@ func TestThroughIgraph(t *testing.T) {
 	const ada, bo = `(:Person {born: 1964.0, id: 7, name: "Ada"})`, `(:Person {id: 8, name: "Bo"})`
 	frametest.EqualLines(t, graphIn(t, Config{Path: path}).Lines(), []string{ada, bo, ada + `-[:KNOWS {}]->` + bo})
 }
+
+func TestBackFromGephi(t *testing.T) {
+	const before, after = "testdata/gephi/before.graphml", "testdata/gephi/after.graphml"
+	added := frame.Selection{Exclude: []string{"*.r", "*.g", "*.b", "*.x", "*.y", "*.size_float", "*.weight"}}
+	r, err := read(t, opened(t, Config{Path: after, Like: before}), added)
+	if must(t, err); r.rejects != nil || r.notes != "" {
+		t.Errorf("got the rejects %q and the notes %q", r.rejects, r.notes)
+	}
+	frametest.Equal(t, r.graph, graphIn(t, Config{Path: before}))
+
+	const bo = `-[:KNOWS {since: 2001, weight: 1.0}]->(:Person {b: 0, born: "1990-12-24", g: 0, id: "Person:2", id_int: 2, label: "Bo", name: "Bo", r: 0, `
+	if lines := strings.Join(graphIn(t, Config{Path: after}).Lines(), "\n"); !strings.Contains(lines, bo) {
+		t.Errorf("by itself, it gives %s", lines)
+	}
+	_, err = read(t, opened(t, Config{Path: before, Like: after}), frame.Selection{})
+	frametest.Fails(t, err, frame.ErrUsage, "which graphferry did not write")
+}
