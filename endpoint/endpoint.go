@@ -19,7 +19,7 @@ import (
 )
 
 // kinds are tried in order.
-var kinds = []kind{neo4jKind, xgtKind, kafkaKind, postgresKind, mySQLKind, odbcKind, importKind, graphMLKind, apocKind, storeKind, filesKind}
+var kinds = []kind{neo4jKind, xgtKind, kafkaKind, postgresKind, mySQLKind, odbcKind, importKind, apocKind, graphMLKind, storeKind, filesKind}
 
 // kind is one sort of endpoint.
 type kind struct {

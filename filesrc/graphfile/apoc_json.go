@@ -208,6 +208,7 @@ func (j *jsonPass) readObject(text string) (size int, err error) {
 		} else if object, err = j.record.Parse(text[:size]); err != nil {
 			return 0, badData(j.line, "%s", err)
 		}
+		j.oneALine = j.oneALine && size == len(text)
 	}
 	j.setMark(j.offset, j.line, j.within)
 	switch j.places = 0; {
@@ -220,21 +221,22 @@ func (j *jsonPass) readObject(text string) (size int, err error) {
 }
 
 func isElement(object jsonrows.Value) bool {
-	switch object.Member("type").Raw() {
-	case `"node"`:
-		return object.Member("id").Present()
-	case `"relationship"`:
-		return object.Member("start").Kind() == jsonrows.Object
-	}
-	return false
+	return isRelationship(object) || object.Member("type").Raw() == `"node"` && object.Member("id").Present()
+}
+
+func isRelationship(object jsonrows.Value) bool {
+	return object.Member("type").Raw() == `"relationship"` && object.Member("start").Kind() == jsonrows.Object
 }
 
 // search reads the elements that are anywhere within a value, which is in a column of a query's row.
 func (j *jsonPass) search(v jsonrows.Value, column string) (err error) {
 	switch {
 	case isElement(v):
-		if err = j.readElement(v, false); err == nil && j.element.edge {
-			err = errors.Join(j.readElement(v.Member("start"), true), j.readElement(v.Member("end"), true))
+		err = j.readElement(v, false)
+		for _, end := range [...]string{"start", "end"} {
+			if err == nil && isRelationship(v) {
+				err = j.readElement(v.Member(end), true)
+			}
 		}
 	case v.Kind() == jsonrows.Object || v.Kind() == jsonrows.List:
 		isPath := v.Member("rels").Present() && v.Member("nodes").Present()
@@ -267,9 +269,9 @@ func (j *jsonPass) isFirst(id string, isEnd bool) bool {
 
 func (j *jsonPass) readElement(object jsonrows.Value, isEnd bool) error {
 	e := &j.element
-	e.reset(!isEnd && object.Member("type").Raw() == `"relationship"`, j.line)
+	e.reset(!isEnd && isRelationship(object), j.line)
 	id := object.Member("id")
-	if !id.Present() && isEnd || j.firsts != nil && !j.isFirst(id.Text(), isEnd) && id.Present() || j.finding {
+	if id.Present() && j.firsts != nil && !j.isFirst(id.Text(), isEnd) || !id.Present() && (isEnd || j.finding) {
 		return nil
 	}
 	for name, member := range object.All() {

@@ -30,9 +30,10 @@ func TestEveryFormOfAnExportGivesTheSameGraph(t *testing.T) {
 		"plain.graphml", "types.graphml",
 	} {
 		e := example{name: name, text: export(t, name), lines: exported, frames: "Person City unlabeled KNOWS Person_IN_City unlabeled_IN_City"}
-		if name == "always.csv" || name == "semicolon.csv" {
+		switch name {
+		case "always.csv", "semicolon.csv":
 			e.notes = []string{`line 2: "" is read as no value`}
-		} else if name == "types.graphml" { // which says that a point is text
+		case "types.graphml": // which says that a point is text
 			e.config.Types = map[string]frame.Type{"at": frame.Point.Type()}
 		}
 		e.check(t, name)
@@ -81,9 +82,9 @@ func TestAGuessPrintsBackAsItWasWritten(t *testing.T) {
 	for want, texts := range map[string]string{
 		"int":   "0 -7 9223372036854775807",
 		"float": "0.0 -0.0 1.0 0.001 9999999.5 1.0E7 1.25E-4 1.7976931348623157E308 NaN",
-		"bool":  "true",
+		"bool":  "true FALSE",
 		"date":  "2024-02-29",
-		"text": `007 +7 -0 9223372036854775808 1.10 1. .5 0.0001 10000000.0 1.0E6 1e7 12E45 0.10000000000000001 1,000 TRUE yes 2023-02-29 03/04/2025 ` +
+		"text": `007 +7 -0 9223372036854775808 1.10 1. .5 0.0001 10000000.0 1.0E6 1e7 12E45 0.10000000000000001 1,000 yes 2023-02-29 03/04/2025 ` +
 			`2024-2-3 [x] [1,"a"] {"a":1} {"crs":"moon"}`,
 	} {
 		for text := range strings.FieldsSeq(texts) {
@@ -107,6 +108,11 @@ func TestOtherExports(t *testing.T) {
 		},
 		{name: "a column named nodes", text: `{"nodes":` + row + `}`, lines: []string{`(:A {n: 1})`}},
 		{name: "ids that are kept", text: header + "5,,1,,,\n", config: Config{ID: "apoc_id", Label: "A"}, lines: []string{`(:A {apoc_id: 5, n: 1})`}},
+		{
+			name: "a word among numbers", text: header + "1,:A,1,,,\n2,:A,2,,,\n3,:A,n/a,,,",
+			lines: []string{`(:A {n: "1"})`, `(:A {n: "2"})`, `(:A {n: "n/a"})`},
+			notes: []string{"A.n is text, since 1 of its 3 values"},
+		},
 		{name: "integers beside floats", text: header + "1,:A,1,,,\n,,,,,\n2,:A,1.0,,,\r\n", lines: []string{`(:A {n: 1})`, `(:A {n: 1.0})`}},
 		{
 			name: "no numbers", text: "_id:id,_labels:label,n:int,_start:id,_end:id,_type:label\n1,:A,,,,\n", lines: []string{`(:A {})`},

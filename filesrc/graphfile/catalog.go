@@ -65,13 +65,31 @@ func (c *catalog) check() error {
 		}
 	}
 	for _, f := range c.Frames {
-		for _, column := range f.Columns {
-			if column.Role == frame.Labels && (column.Type != labelsColumn.Type || f.Kind == frame.Edge) || column.Role == frame.Record {
-				return fmt.Errorf("the column %q of %q cannot have its role", column.Name, f.Name)
-			}
+		if err := checkRoles(f); err != nil {
+			return err
 		}
 	}
 	return errors.Join(kit.Validate(c.Frames), kit.Validate([]frame.Frame{all}))
+}
+
+func checkRoles(f frame.Frame) error {
+	var last frame.Column
+	ids := slices.Concat(f.Key, f.Source.Columns, f.Target.Columns)
+	for _, c := range f.Columns {
+		fits := !slices.Contains(ids, c.Name)
+		switch c.Role {
+		case frame.Value, frame.ID, frame.EndKey:
+			last, fits = c, true
+		case frame.Nanos, frame.Zone:
+			fits = fits && c.Type == last.Companion(c.Role).Type
+		default:
+			fits = fits && c.Role == frame.Labels && c.Type == labelsColumn.Type && f.Kind != frame.Edge
+		}
+		if !fits {
+			return fmt.Errorf("the column %q of %q cannot have its role", c.Name, f.Name)
+		}
+	}
+	return nil
 }
 
 // settle leaves of the frames only what tells their rows' meaning.

@@ -36,8 +36,10 @@ func KeyType(t frame.Type) string {
 
 // Gephi takes these attributes for numbers, in any letter case. It or NetworkX has a use of its own for the others.
 var (
-	gephiNumbers = [...][]string{ofNodes: {"x", "y", "z", "xpos", "ypos", "zpos", "size", "r", "g", "b"}, ofEdges: {"weight", "edge weight", "r", "g", "b"}}
-	reserved     = [...][]string{ofNodes: {"label", "nodelabel", "color", "self", "node_for_adding"}, ofEdges: {"label", "edgelabel", "color", "key"}}
+	gephiNumbers = [...][]string{
+		ofNodes: {"x", "y", "z", "xpos", "ypos", "zpos", "size", "r", "g", "b"}, ofEdges: {"weight", "edge weight", "r", "g", "b"},
+	}
+	reserved = [...][]string{ofNodes: {"label", "nodelabel", "color", "self", "node_for_adding"}, ofEdges: {"label", "edgelabel", "color", "key"}}
 )
 
 // isFree reports whether an attribute can be named after its property.
@@ -46,7 +48,8 @@ func isFree(m meaning, domain int) bool {
 	if domain == ofNodes && m == shownLabel {
 		return true
 	}
-	return roles[domain][m.Property] == noRole && !slices.Contains(reserved[domain], lower) && (isNumber || !slices.Contains(gephiNumbers[domain], lower))
+	return roles[domain][m.Property] == noRole && !slices.Contains(reserved[domain], lower) &&
+		(isNumber || !slices.Contains(gephiNumbers[domain], lower))
 }
 
 // shownLabel is the property that takes the place of captions.
@@ -116,7 +119,8 @@ func holdable(name string) string {
 }
 
 func (d *document) declare(id, domain, name, typeName string) {
-	d.declarations = fmt.Appendf(d.declarations, "<key id=%q for=%q attr.name=\"%s\" attr.type=%q/>\n", id, domain, xmlscan.AppendAttr(nil, name), typeName)
+	d.declarations = fmt.Appendf(d.declarations, "<key id=%q for=%q attr.name=\"%s\" attr.type=%q/>\n",
+		id, domain, xmlscan.AppendAttr(nil, name), typeName)
 }
 
 // inStrings writes the two characters that JSON leaves as they are, and that XML cannot hold.

@@ -17,6 +17,9 @@ const (
 	endpointType   = "ENDPOINT"
 )
 
+// apocIDPrefix is what APOC puts before the id that a node has in Neo4j.
+const apocIDPrefix = "n"
+
 // xmlElement is an element that is being read.
 type xmlElement struct {
 	element
@@ -107,13 +110,10 @@ func (x *xmlPass) readNode(in graph) error {
 
 func (x *xmlPass) findLabels(e *xmlElement) error {
 	if slices.ContainsFunc(e.attrs, func(a xmlscan.Attr) bool { return a.Name == "labels" && hasColon(a.Value) }) {
-		if !x.ofNeo4j && !x.settled {
-			x.idPrefix, x.labelled = "n", true
-		}
 		e.tags.text, _ = e.attr("labels")
-		e.dropEcho(listsLabels)
-		if err := x.learn(&x.ofNeo4j); err != nil {
-			return err
+		if e.dropEcho(listsLabels); !x.ofNeo4j && !x.settled && isNumbered(e.id, apocIDPrefix) {
+			x.ofNeo4j, x.labelled, x.idPrefix = true, true, apocIDPrefix
+			return errAgain
 		}
 	} else if e.tags.text = e.take(listsLabels, hasColon); e.tags.text == "" {
 		if x.labelled {

@@ -125,6 +125,8 @@ func TestIDsAndLabels(t *testing.T) {
 		name: "TinkerPop", text: xml(node("1", "v=airport")+node("2", "v=a::b")+edge("1", "2", "e=route"), "v node labelV string", "e edge labelE string"),
 		lines: []string{`(:airport {id: 1})`, `(:a:b {id: 2})`, `(:airport {id: 1})-[:route {}]->(:a:b {id: 2})`},
 	}, {
+		name: "labels as APOC's, with ids of its own", text: xml(`<node id="ann" labels=":A"/>`), lines: []string{`(:A {id: "ann"})`},
+	}, {
 		name: "captions", text: xml(node("1", "l=a b", "c=Ann")+edge("1", "1", "t=once"), labelsKey, typeKey, "c node label string"),
 		lines: []string{
 			`(:Node {id: 1, label: "Ann", labels: "a b"})`,
@@ -250,7 +252,9 @@ func TestBadFiles(t *testing.T) {
 		"it has no graph":                       "<graphml/>",
 		"is a zip file":                         "PK\x03\x04",
 		`the graph's attribute "graphferry" is`: xml(`<data key="graphferry">{"format": 1, "frames": [{"name": "A", "kind": "vertex"}]}</data>`),
-		"upgrade graphferry":                    xml(`<data key="graphferry">{"format": 2}</data>`),
+		`the column "k" of "A" cannot have its`: xml(`<data key="graphferry">{"format": 1, "frames": [{"name": "A", "kind": "vertex", "key": ["k"], ` +
+			`"columns": [{"name": "k", "role": "labels", "type": {"base": "text", "depth": 1}}]}]}</data>`),
+		"upgrade graphferry": xml(`<data key="graphferry">{"format": 2}</data>`),
 	} {
 		example{name: refusal, text: text, refusal: refusal}.check(t, "g.graphml")
 	}
@@ -284,12 +288,17 @@ func TestTheTargetsTypesAreTakenWhereTheyHoldEveryValue(t *testing.T) {
 	expected := frame.Expectations{
 		"id": {Type: textType, Key: true}, "born": {Type: intType}, "size": {Type: intType}, "on": {Type: frame.Date.Type()}, "code": {Type: intType},
 	}
+	expect := func(context.Context, frame.Frame) (frame.Expectations, error) { return expected, nil }
 	const first, second = `(:Node {born: 1964, code: "7", id: "1", on: value.Date(2024-02-28), size: 1.0})`, `(:Node {id: "2", size: 2.5})`
 	example{
 		text: xml(node("1", "b=1964.0", "s=1", "o=2024-02-28", "c=7")+node("2", "s=2.5")+edge("1", "2"),
 			"b node born double", "s node size double", "o node on string", "c node code string"),
-		sel:   frame.Selection{Expect: func(context.Context, frame.Frame) (frame.Expectations, error) { return expected, nil }},
+		sel:   frame.Selection{Expect: expect},
 		lines: []string{first, second, first + `-[:EDGE {}]->` + second},
+	}.check(t, "g.graphml")
+	example{
+		text: xml(node("1")), lines: []string{`nodes {id: "1", labels: ["Node"]}`},
+		sel: frame.Selection{Tables: []string{"nodes"}, Expect: expect},
 	}.check(t, "g.graphml")
 }
 

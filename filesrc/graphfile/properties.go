@@ -18,22 +18,23 @@ type properties struct {
 
 type property struct {
 	types kit.TypeSet
-	// hasWords says that a value whose type was to be guessed is plain text.
-	hasWords bool
+	// These are the sums of those in each [use].
+	values, words int64
 }
 
 func propertiesOf(groups []*group) properties {
 	all := properties{byName: map[string]*property{}}
 	for _, g := range groups {
-		for _, a := range g.order {
-			p := all.byName[a.name]
+		for _, u := range g.order {
+			p := all.byName[u.name]
 			if p == nil {
 				p = &property{types: kit.TypeSet{}}
-				all.byName[a.name], all.names = p, append(all.names, a.name)
+				all.byName[u.name], all.names = p, append(all.names, u.name)
 			}
-			for _, t := range g.uses[a] {
-				p.types[t], p.hasWords = true, p.hasWords || a.form == guessed && t == textType
+			for _, t := range u.types {
+				p.types[t] = true
 			}
+			p.values, p.words = p.values+u.values, p.words+u.words
 		}
 	}
 	return all
@@ -59,8 +60,11 @@ func (s *survey) addProperties(sh *share) {
 			continue
 		case given.Base != "":
 			types, sh.conversions[name] = []frame.Type{given}, conversion{Type: given}
-		case p.hasWords && len(types) > 1: // as 007 is beside 12
-			types, sh.conversions[name] = []frame.Type{textType}, conversion{Type: textType}
+		case p.words > 0 && len(types) > 1: // as 007 is beside 12
+			if types, sh.conversions[name] = []frame.Type{textType}, (conversion{Type: textType}); 2*p.words < p.values {
+				*f = f.Note("%s.%s is text, since %d of its %d values can be nothing else (with the option type.%[2]s=TYPE, such rows are rejected instead)",
+					f.Name, name, p.words, p.values)
+			}
 		case slices.Equal(types, []frame.Type{wideType, intType}) && !has:
 			types, sh.conversions[name] = []frame.Type{wideType}, conversion{Type: wideType}
 		}
@@ -120,8 +124,7 @@ func (s *survey) conform(ctx context.Context, chosen []*choice, expect frame.Exp
 		}
 		for _, end := range append(c.frame.Ends(), frame.End{Frame: c.frame.Name, Columns: c.frame.Key}) {
 			if t, changed := keys[end.Frame]; changed {
-				c.frame.Columns = slices.Clone(c.frame.Columns)
-				c.frame.Columns[slices.Index(c.frame.ColumnNames(), end.Columns[0])].Type = t
+				c.setType(end.Columns[0], t)
 			}
 		}
 		if hopes[c] != nil {
@@ -129,6 +132,12 @@ func (s *survey) conform(ctx context.Context, chosen []*choice, expect frame.Exp
 		}
 	}
 	return nil
+}
+
+// setType is for a column whose values are ids.
+func (c *choice) setType(column string, t frame.Type) {
+	c.frame.Columns = slices.Clone(c.frame.Columns)
+	c.frame.Columns[slices.Index(c.frame.ColumnNames(), column)].Type = t
 }
 
 // hopesOf lists the properties that are expected to have another type. A key has it in any case, and is added to keys by its frame.
@@ -144,6 +153,8 @@ func (s *survey) hopesOf(c *choice, expected frame.Expectations, keys map[string
 			hopes[field.Name] = conversion{e.Type, scalar.StrictnessFor(e)}
 		case c.frame.Kind == frame.Vertex && (e.Binds() || e.Type == textType):
 			keys[c.frame.Name] = e.Type
+		case c.frame.Kind == frame.Table && e.Binds():
+			c.setType(column, e.Type)
 		}
 	}
 	return hopes

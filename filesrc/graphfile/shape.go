@@ -117,10 +117,9 @@ func (s *survey) shareEdges() {
 			register(sh, sh.frame.AsGraph().Type)
 		}
 	}
-	lacks := func(g *group) int {
-		return slices.Index([]bool{g.ends[0] != nowhere && g.ends[1] != nowhere, true}, true)
-	}
-	for _, g := range slices.SortedStableFunc(slices.Values(s.edges.groups), func(a, b *group) int { return lacks(a) - lacks(b) }) {
+	whole := slices.DeleteFunc(slices.Clone(s.edges.groups), (*group).lacksEnd)
+	dangling := slices.DeleteFunc(slices.Clone(s.edges.groups), func(g *group) bool { return !g.lacksEnd() })
+	for _, g := range slices.Concat(whole, dangling) {
 		r := route{edgeType: g.names[0]}
 		for i, end := range g.ends {
 			if end != nowhere {
@@ -259,7 +258,8 @@ func (s *survey) addKey(sh *share) error {
 			key.Type, key.Role = textType, frame.EndKey
 		}
 	case s.config.ID != "" && key.Name != s.config.ID:
-		return frame.Errorf(frame.ErrUsage, "the nodes of %s have a property %q that is not their id: give the option id another name", s.shown, s.config.ID)
+		return frame.Errorf(frame.ErrUsage, "the nodes of %s have a property %q that is not their id: give the option id another name",
+			s.shown, s.config.ID)
 	case key.Name != s.idName():
 		*f = f.Note("%s keeps its nodes' ids as %q, since they have a property %q that differs", f.Name, key.Name, s.idName())
 	}

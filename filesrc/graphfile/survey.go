@@ -32,6 +32,8 @@ type survey struct {
 	nodes, edges census
 	// homes has the place in nodes.groups of each node's group. It is all that is kept of a single node.
 	homes map[digest]int32
+	// oneHome says that every end has been found in the only group, and need not be looked up again.
+	oneHome bool
 	// dangling counts the edges that lack an end. TextEnds says that the id of such an end is no integer.
 	dangling note
 	textEnds bool
@@ -83,13 +85,23 @@ type group struct {
 	place int32
 	names []string
 	rows  int64
-	// uses has the types that each attribute has had, and order lists those as they came.
-	uses  map[*attribute][]frame.Type
-	order []*attribute
+	// uses has the values of each attribute, and order lists them as they came.
+	uses  map[*attribute]*use
+	order []*use
 	// textIDs says that some id is no integer, and hasID that a property with the name for the ids has other values.
 	textIDs, hasID bool
 	share          *share
 }
+
+// use is the values that an attribute has in a group.
+type use struct {
+	*attribute
+	types []frame.Type
+	// values counts them, and words those whose type was to be guessed, and that are plain text.
+	values, words int64
+}
+
+func (g *group) lacksEnd() bool { return slices.Contains(g.ends[:], nowhere) }
 
 // survey reads the file for its frames, unless it is as it was the last time.
 func (f *File) survey(ctx context.Context) (s *survey, err error) {
@@ -141,6 +153,7 @@ func (s *survey) count(ctx context.Context) error {
 		s.settled = false
 		return apoc.loosen()
 	}
+	s.oneHome = len(s.nodes.groups) == 1 && !slices.ContainsFunc(s.edges.groups, (*group).lacksEnd)
 	return nil
 }
 
@@ -171,8 +184,10 @@ func (s *survey) idName() string {
 	return cmp.Or(s.config.ID, "id")
 }
 
-func (s *survey) isInteger(id string) bool {
-	digits, prefixed := strings.CutPrefix(id, s.idPrefix)
+func (s *survey) isInteger(id string) bool { return isNumbered(id, s.idPrefix) }
+
+func isNumbered(id, prefix string) bool {
+	digits, prefixed := strings.CutPrefix(id, prefix)
 	_, ok := integerOf(digits)
 	return prefixed && ok
 }
@@ -203,7 +218,7 @@ func (s *survey) countNode(e *element, values *valuer) error {
 // keyOf finds the group of an element.
 func (s *survey) keyOf(e *element) groupKey {
 	key := groupKey{tags: e.tags}
-	if e.edge {
+	if e.edge && !s.oneHome {
 		for i, id := range [...]string{e.source, e.target} {
 			var known bool
 			if key.ends[i], known = s.homes[digestOf(id)]; !known {
@@ -241,10 +256,16 @@ func (s *survey) add(c *census, key groupKey, e *element, values *valuer) (g *gr
 	g.rows++
 	for i := range e.data {
 		d := &e.data[i]
-		if t, seen := values.typeOf(d), g.uses[d.attribute]; !slices.Contains(seen, t) {
-			if g.uses[d.attribute], c.shapes = append(seen, t), c.shapes+1; seen == nil {
-				g.order = append(g.order, d.attribute)
-			}
+		u, t := g.uses[d.attribute], values.typeOf(d)
+		if u == nil {
+			u = &use{attribute: d.attribute}
+			g.uses[d.attribute], g.order = u, append(g.order, u)
+		}
+		if !slices.Contains(u.types, t) {
+			u.types, c.shapes = append(u.types, t), c.shapes+1
+		}
+		if u.values++; d.form == guessed && t == textType {
+			u.words++
 		}
 	}
 	if s.nodes.shapes+s.edges.shapes > maxShapes {
@@ -265,7 +286,7 @@ func (s *survey) newGroup(c *census, key groupKey, e *element) (*group, error) {
 		return nil, badData(e.line, "%s is not UTF-8: %s", value.Brief(key.text), encodingAdvice)
 	}
 	key.text = strings.Clone(key.text)
-	g := &group{groupKey: key, place: int32(len(c.groups)), names: key.list(), uses: map[*attribute][]frame.Type{}}
+	g := &group{groupKey: key, place: int32(len(c.groups)), names: key.list(), uses: map[*attribute]*use{}}
 	switch {
 	case len(g.names) > 0 || key.home > 0:
 	case e.edge:

@@ -19,7 +19,7 @@ var (
 	// wideType is for the integers of Python that are too long for Java's.
 	wideType = frame.Type{Base: frame.Decimal, Precision: frame.MaxPrecision}
 
-	integers = scalar.UsualOf(intType, scalar.Format{})
+	integers, truths = scalar.UsualOf(intType, scalar.Format{}), scalar.UsualOf(boolType, scalar.Format{})
 )
 
 // integerOf takes only an integer's one usual spelling, so that no two texts give the same.
@@ -83,16 +83,17 @@ func parseDeclared(text string, t frame.Type) (kit.Cell, frame.Type, error) {
 
 // How Java prints a double, and a date or time.
 var (
-	javaFloat = regexp.MustCompile(`^-?(?:0\.0|0\.0{0,2}[1-9](?:\d*[1-9])?|[1-9]\d{0,6}\.(?:0|\d*[1-9])|[1-9]\.(?:0|\d*[1-9])E(?:-[4-9]|[7-9]|-?[1-9]\d\d?))$`)
-	javaTime  = regexp.MustCompile(`^(?:\d{4}-\d\d-\d\d(?:$|T)|\d\d:\d\d)\S*$`)
+	javaFloat = regexp.MustCompile(`^-?(?:0\.0|0\.0{0,2}[1-9](?:\d*[1-9])?|[1-9]\d{0,6}\.(?:0|\d*[1-9])|` +
+		`[1-9]\.(?:0|\d*[1-9])E(?:-[4-9]|[7-9]|-?[1-9]\d\d?))$`)
+	javaTime = regexp.MustCompile(`^(?:\d{4}-\d\d-\d\d(?:$|T)|\d\d:\d\d)\S*$`)
 )
 
-// guess gives text another type only if Java prints a value of that type just so.
+// guess gives text another type only if Java prints a value of that type just so, or it is a truth value as a spreadsheet saves one.
 func (v *valuer) guess(text string) (kit.Cell, frame.Type) {
-	switch {
+	switch truth, isTruth := truths.Read(text); {
+	case isTruth:
+		return truth, boolType
 	case text == "":
-	case text == "true" || text == "false":
-		return kit.BoolCell(text == "true"), boolType
 	case text[0] == '[' || strings.HasPrefix(text, `{"crs":`):
 		if document, err := v.record.Parse(text); err == nil {
 			if cell, t, err := ofJSON(document); err == nil && t.Base != frame.JSON {

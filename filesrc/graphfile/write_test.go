@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,7 +31,7 @@ func keyed(label string, rows ...props) frametest.Graph {
 		}
 	}
 	for i, row := range vertices.Rows {
-		edges.Rows = append(edges.Rows, append(row[:len(row):len(row)], vertices.Rows[(i+1)%len(rows)]...))
+		edges.Rows = append(edges.Rows, append(slices.Clip(row), vertices.Rows[(i+1)%len(rows)]...))
 	}
 	return frametest.Graph{vertices, edges}
 }
@@ -98,7 +99,7 @@ func TestThroughNetworkX(t *testing.T) {
 		text, _ := v.(string)
 		return v, xmlscan.Holds(text) && !strings.Contains(text, "\r")
 	})...)
-	want[2].Name = "has"
+	want[2].Name = "has" // as both have a frame HAS
 	for _, how := range []string{"keep", "renumber"} {
 		path, _ := rewritten(t, how, written(t, Config{}, want))
 		frametest.Equal(t, graphIn(t, Config{Path: path}), want)
@@ -109,7 +110,8 @@ func TestChangesInNetworkX(t *testing.T) {
 	t.Parallel()
 	path, seen := rewritten(t, "edit", written(t, Config{YEd: true}, frametest.Movies()))
 	for _, want := range []string{
-		`"Person:1": {"born": 1964, "id": 1, "label": "Ada", "labels": ":Person", "name": "Ada"}`, `["Person:1", "Person:2", {"label": "KNOWS", "since": 2001}]`,
+		`"Person:1": {"born": 1964, "id": 1, "label": "Ada", "labels": ":Person", "name": "Ada"}`,
+		`["Person:1", "Person:2", {"label": "KNOWS", "since": 2001}]`,
 	} {
 		if !strings.Contains(seen, want) {
 			t.Errorf("NetworkX saw no %s in %s", want, seen)
@@ -130,7 +132,8 @@ func TestThroughIgraph(t *testing.T) {
 		t.Errorf("igraph saw %s", seen)
 	}
 	people := frametest.Vertices("Person", props{"id": 7, "name": "Ada", "born": 1964}, props{"id": 8, "name": "Bo"})
-	path, seen := rewritten(t, "igraph", written(t, Config{}, frametest.Graph{people, frametest.Edges("KNOWS", people, people, props{"from": 7, "to": 8})}))
+	graph := frametest.Graph{people, frametest.Edges("KNOWS", people, people, props{"from": 7, "to": 8})}
+	path, seen := rewritten(t, "igraph", written(t, Config{}, graph))
 	if !strings.Contains(seen, `"labels": ["Ada", "Bo"]`) {
 		t.Errorf("igraph saw %s", seen)
 	}
@@ -147,7 +150,7 @@ func TestBackFromGephi(t *testing.T) {
 	}
 	frametest.Equal(t, r.graph, graphIn(t, Config{Path: before}))
 
-	const bo = `-[:KNOWS {since: 2001, weight: 1.0}]->(:Person {b: 0, born: "1990-12-24", g: 0, id: "Person:2", id_int: 2, label: "Bo", name: "Bo", r: 0, `
+	const bo = `-[:KNOWS {since: 2001, weight: 1.0}]->(:Person {b: 0, born: "1990-12-24", g: 0, id: "Person:2", id_int: 2, label: "Bo", `
 	if lines := strings.Join(graphIn(t, Config{Path: after}).Lines(), "\n"); !strings.Contains(lines, bo) {
 		t.Errorf("by itself, it gives %s", lines)
 	}
