@@ -1,11 +1,14 @@
 package graphfile
 
 import (
+	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
@@ -87,9 +90,21 @@ func TestWhatIsWritten(t *testing.T) {
 	}
 }
 
+// python has neither NumPy nor lxml, so NetworkX starts quickly, and writes a graph's own attributes after its edges.
+var python = sync.OnceValues(func() (string, error) { return testserver.Python(context.Background(), "testdata/requirements.txt") })
+
 func rewritten(t *testing.T, how, path string) (newPath, seen string) {
+	if testing.Short() {
+		t.Skip("needs Python")
+	}
+	program, err := python()
+	must(t, err)
 	newPath = filepath.Join(t.TempDir(), "new.graphml")
-	return newPath, string(testserver.RunPython(t, nil, "testdata/rewrite.py", how, path, newPath))
+	output, err := exec.CommandContext(t.Context(), program, "testdata/rewrite.py", how, path, newPath).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	return newPath, string(output)
 }
 
 func TestThroughNetworkX(t *testing.T) {
