@@ -4,7 +4,10 @@ import "github.com/graphferry/graphferry/internal/lib/filesys"
 
 // IsPipe reports whether an endpoint stands for the process's standard input or output, as csv:- does, without opening it.
 func (o Opener) IsPipe(text string) bool {
-	spec, _, _ := o.resolve(text) // and what is no endpoint is no pipe
-	config, _ := splitFiles(spec.Text)
-	return filesys.IsStandard(config.Path)
+	spec, k, err := o.resolve(text)
+	if err != nil || k.path == nil {
+		return false
+	}
+	path, _ := cutOptions(spec.Text[k.path(spec.Text):], isFileOption)
+	return filesys.IsStandard(path)
 }
