@@ -18,18 +18,10 @@ var unchecked = []string{
 	"README.md",
 	"docs/analysis.md",
 	"docs/buckets.md",
-	"docs/copying.md",
-	"docs/cypher.md",
 	"docs/endpoints.md",
 	"docs/files.md",
-	"docs/model.md",
 	"docs/pictures.md",
-	"docs/python.md",
-	"docs/serve.md",
 	"docs/speed.md",
-	"docs/store.md",
-	"docs/verify-and-resume.md",
-	"docs/xgt.md",
 }
 
 // TestManual runs the commands that each page shows. docs/development.md says how.
