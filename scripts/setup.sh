@@ -150,5 +150,6 @@ case " $* " in *" test "*)
   temporal_server
   conda_server mysql mysql-server mysql-client
   conda_server pgvector postgresql pgvector
+  conda_server seaweedfs seaweedfs
   ;;
 esac

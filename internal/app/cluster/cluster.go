@@ -22,6 +22,7 @@ import (
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/lib/durable"
+	"github.com/graphferry/graphferry/internal/lib/filesys"
 )
 
 // DefaultQueue is the task queue that copies and workers meet on.
@@ -54,6 +55,9 @@ func Dial(ctx context.Context, config Config) (*Cluster, error) {
 	options, err := envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{EnvLookup: lookup(config.Env)})
 	if err != nil {
 		return nil, frame.Errorf(frame.ErrUsage, "Temporal's configuration: %w", err)
+	}
+	if filesys.IsURL(config.Shared) {
+		return nil, frame.Errorf(frame.ErrUsage, "the shared folder must be on a disk that all workers see, and not in a bucket")
 	}
 	c := &Cluster{Config: config}
 	c.Address = cmp.Or(c.Address, options.HostPort, client.DefaultHostPort)

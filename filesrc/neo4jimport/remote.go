@@ -1,0 +1,3 @@
+package neo4jimport
+
+import _ "github.com/graphferry/graphferry/internal/lib/filesys/remote" // so that a path may be a URL
