@@ -48,6 +48,7 @@ require (
 	github.com/twmb/franz-go/pkg/sr v1.9.0
 	github.com/vbauerster/mpb/v8 v8.17.1
 	github.com/yuin/goldmark v1.8.8
+	github.com/xuri/nfp v0.0.2-0.20250530014748-2ddeb826f9a9
 	github.com/zeebo/xxh3 v1.1.0
 	go.temporal.io/api v1.64.3
 	go.temporal.io/sdk v1.51.0

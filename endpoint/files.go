@@ -19,7 +19,7 @@ import (
 
 // filesKind comes last, since any other text may be the name of a folder.
 var filesKind = kind{
-	written: "a .csv, .tsv, .json, .jsonl or .parquet file, a folder or .zip of them, csv:FOLDER, csv:- for a pipe",
+	written: "a .csv, .tsv, .json, .jsonl, .parquet or .xlsx file, a folder or .zip of them, csv:FOLDER, csv:- for a pipe",
 	matches: func(text string) bool {
 		config, _ := splitFiles(text)
 		format, _, _ := filesrc.FormatOf(config.Path)
@@ -58,7 +58,7 @@ var (
 )
 
 func splitFiles(text string) (config filesrc.Config, options []string) {
-	if prefix, rest, ok := strings.Cut(text, ":"); ok && slices.Contains(filesrc.Formats, filesrc.Format(prefix)) {
+	if prefix, rest, ok := strings.Cut(text, ":"); ok && filesrc.Format(prefix).Known() {
 		config.Format, text = filesrc.Format(prefix), rest
 	}
 	config.Path, options = cutOptions(text, isFileOption)
@@ -92,6 +92,13 @@ var fileOptions = map[string]func(c *filesrc.Config, text string) bool{
 	"gzip":      func(c *filesrc.Config, text string) bool { return setBool(&c.Gzip, text) },
 	"zstd":      func(c *filesrc.Config, text string) bool { return setBool(&c.Zstd, text) },
 	"anonymous": func(c *filesrc.Config, text string) bool { return setBool(&c.Anonymous, text) },
+	"sheet":     func(c *filesrc.Config, text string) bool { c.Sheets = append(c.Sheets, text); return true },
+	"errors": func(c *filesrc.Config, text string) bool {
+		c.ErrorsAsNull = text == "null"
+		return text == "null" || text == "reject"
+	},
+	"plain":    func(c *filesrc.Config, text string) bool { return setBool(&c.Plain, text) },
+	"overflow": func(c *filesrc.Config, text string) bool { return setBool(&c.Overflow, text) },
 	"header": func(c *filesrc.Config, text string) bool {
 		line, err := strconv.Atoi(text)
 		if c.Header = line; text == "none" {

@@ -1,6 +1,7 @@
 package filesrc
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,7 +21,7 @@ const (
 	plainFormat, catalogFormat = 1, 2
 )
 
-// catalog says what frames a folder's files hold. A Parquet file also has one of its own, in its metadata.
+// catalog says what frames a folder's files hold. A Parquet file also has one of its own in its metadata, and a workbook in its properties.
 type catalog struct {
 	Format int     `json:"format"`
 	Frames []entry `json:"frames"`
@@ -30,6 +31,8 @@ type catalog struct {
 type entry struct {
 	File string      `json:"file,omitempty"`
 	Sum  filesys.Sum `json:"sum,omitzero"`
+	// Sheets has its rows, in a workbook.
+	Sheets []string `json:"sheets,omitempty"`
 	// Rows is known where Sum is.
 	Rows  int64       `json:"rows,omitempty"`
 	Frame frame.Frame `json:"frame"`
@@ -79,6 +82,9 @@ func (c catalog) frames() []frame.Frame {
 
 // withCatalog tells the tables that were written here what they hold, and puts edges last.
 func (l *listing) withCatalog(ctx context.Context, tables []table) (_ []table, err error) {
+	if tables, err = l.withSheets(ctx, tables, false); err != nil {
+		return nil, err
+	}
 	known := map[string]frame.Frame{}
 	for i := range tables {
 		t, first := &tables[i], tables[i].files[0]
@@ -90,7 +96,7 @@ func (l *listing) withCatalog(ctx context.Context, tables []table) (_ []table, e
 			}
 		}
 		if t.written != nil {
-			t.name, t.stem, known[t.written.Name] = t.written.Name, t.written.Name, *t.written
+			t.name, t.stem, known[t.written.Name] = t.written.Name, cmp.Or(first.Sheet.Name, t.written.Name), *t.written
 		}
 	}
 	for _, t := range tables {

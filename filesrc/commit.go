@@ -65,13 +65,19 @@ func (l *load) finishFiles(ctx context.Context, parts []state) error {
 	if err != nil {
 		return err
 	}
+	rows := kit.Remaining(countsOf(parts))
+	if d.format == XLSX {
+		if err := l.files.checkRoom(l.plan.Frames, rows); err != nil {
+			return err
+		}
+	}
 	filesys.SortNaturally(parts, func(at state) string { return at.Cursor.Part })
 	d.sums = make([]filesys.Sum, len(d.files))
 	// An object shows whole or not at all, and a pipe keeps nothing, so a single file needs no copy to be moved there.
 	direct := d.only != "" && (filesys.IsBucket(l.files.fsys) || filesys.IsOutlet(l.files.fsys))
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(min(runtime.GOMAXPROCS(0), 4))
-	for i := range l.plan.Frames {
+	for i := range d.files {
 		group.Go(func() error {
 			var summer filesys.Summer
 			name := finishedFile(l.Dir, i)
@@ -79,6 +85,9 @@ func (l *load) finishFiles(ctx context.Context, parts []state) error {
 				name = l.files.path
 			}
 			_, err := l.files.fsys.Extend(groupCtx, name, 0, 0o666, func(w io.Writer) error {
+				if d.format == XLSX {
+					return l.joinWorkbook(groupCtx, w, parts, rows)
+				}
 				return d.packing.Pack(io.MultiWriter(w, &summer), func(w io.Writer) error { return l.join(groupCtx, w, i, parts) })
 			})
 			d.sums[i] = summer.Sum()
@@ -88,7 +97,7 @@ func (l *load) finishFiles(ctx context.Context, parts []state) error {
 	if err := group.Wait(); err != nil || !direct && ctx.Err() != nil {
 		return errors.Join(err, ctx.Err())
 	}
-	return l.commit(context.WithoutCancel(ctx), d, kit.Remaining(countsOf(parts)))
+	return l.commit(context.WithoutCancel(ctx), d, rows)
 }
 
 func (l *load) join(ctx context.Context, w io.Writer, frame int, parts []state) error {

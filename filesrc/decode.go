@@ -18,10 +18,13 @@ type decoder func(rec *record, row *kit.Row) error
 
 func (r *partReader) decoder(fields frame.Fields) decoder {
 	decode := r.jsonDecoder(fields)
-	if r.Rejects {
+	switch {
+	case r.Rejects:
 		decode = r.rejectsDecoder(fields)
-	} else if r.file.Format.delimited() {
+	case r.file.Format.delimited():
 		decode = r.cellDecoder(fields)
+	case r.file.Format == XLSX:
+		decode = r.sheetDecoder(fields)
 	}
 	for i, field := range fields {
 		if give := r.added(field); give != nil {
@@ -43,15 +46,23 @@ func (decode decoder) adding(field int, name string, give func(row int64) (kit.C
 	}
 }
 
-func (r *partReader) cellDecoder(fields frame.Fields) decoder {
-	d, places, usual := &r.file.Dialect, make([]int, len(fields)), make([]scalar.Usual, len(fields))
-	byName := map[string]int{}
-	for i, name := range d.Header {
-		byName[r.file.key(name)] = i + 1
+// placesOf has each field's place in the header, or -1.
+func (f *file) placesOf(fields frame.Fields) []int {
+	places, byName := make([]int, len(fields)), map[string]int{}
+	for i, name := range f.Dialect.Header {
+		byName[f.key(name)] = i + 1
 	}
+	for i, field := range fields {
+		places[i] = byName[f.key(field.Name)] - 1
+	}
+	return places
+}
+
+func (r *partReader) cellDecoder(fields frame.Fields) decoder {
+	d, places, usual := &r.file.Dialect, r.file.placesOf(fields), make([]scalar.Usual, len(fields))
 	formats := make([]scalar.Format, len(fields))
 	for i, field := range fields {
-		places[i], formats[i] = byName[r.file.key(field.Name)]-1, r.format(field.Name)
+		formats[i] = r.format(field.Name)
 		usual[i] = scalar.UsualOf(field.Variants[0].Type, formats[i])
 	}
 	parse := func(i int, text string) (kit.Cell, error) {

@@ -54,7 +54,7 @@ func (v *survey) describe(ctx context.Context, f *frame.Frame, l *layout, all *f
 		}
 	}
 	ofText := all.columns[own:]
-	if format.delimited() {
+	if format.delimited() || format == XLSX {
 		ofText = all.columns
 	}
 	verdicts, err := v.settle(ctx, ofText)
@@ -91,7 +91,7 @@ func (v *survey) settle(ctx context.Context, columns []*column) (map[*column]*ve
 	j, verdicts := v.newJudge(profiles), map[*column]*verdict{}
 	var suspects []*suspect
 	for _, c := range columns {
-		settled, err := j.settle(c.name, &c.cells, v.asked(c.name))
+		settled, err := v.settleColumn(j, c)
 		if err != nil {
 			return nil, err
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/graphferry/graphferry/frame/kit"
 	"github.com/graphferry/graphferry/frame/value"
 	"github.com/graphferry/graphferry/internal/lib/delimited"
+	"github.com/graphferry/graphferry/internal/lib/workbook"
 )
 
 // A frame's file is made of pieces, each encoded by itself, so that parts can encode theirs side by side.
@@ -35,8 +36,11 @@ func newEncoder(mem memory.Allocator, f frame.Frame, d destination) encoder {
 	for _, name := range e.fields.Names() {
 		e.members = append(e.members, append(value.AppendJSON(nil, name), ':'))
 	}
-	if d.format == TSV {
+	switch d.format {
+	case TSV:
 		e.delimiter = '\t'
+	case XLSX:
+		e.sheet = workbook.NewEncoder(e.fields)
 	}
 	return e
 }
@@ -47,6 +51,7 @@ type textEncoder struct {
 	delimiter  byte
 	catalogued bool
 	members    [][]byte // each name, as JSON has it before a value
+	sheet      *workbook.Encoder
 }
 
 func (*textEncoder) worthEncoding(*heldRows) bool { return true }
@@ -68,6 +73,8 @@ func (e *textEncoder) encode(w io.Writer, batches []arrow.RecordBatch) error {
 				text = append(e.appendObject(text, row), '\n')
 			case JSON:
 				text = e.appendObject(append(text, ",\n"...), row)
+			case XLSX:
+				text = e.sheet.AppendRow(text, row)
 			default:
 				text = e.appendCells(text, row)
 			}

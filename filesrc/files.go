@@ -2,6 +2,7 @@ package filesrc
 
 import (
 	"cmp"
+	"net/url"
 	"path"
 	"path/filepath"
 	"slices"
@@ -33,10 +34,15 @@ const (
 	JSON    Format = "json"
 	JSONL   Format = "jsonl"
 	Parquet Format = "parquet"
+	// XLSX is that of workbooks, each of which holds several tables.
+	XLSX Format = "xlsx"
 )
 
-// Formats lists every format.
+// Formats lists every format whose files hold one table each.
 var Formats = []Format{CSV, TSV, JSON, JSONL, Parquet}
+
+// Known reports whether there is such a format.
+func (f Format) Known() bool { return f == XLSX || slices.Contains(Formats, f) }
 
 func (f Format) delimited() bool { return f == CSV || f == TSV }
 
@@ -49,10 +55,13 @@ func FormatOf(name string) (format Format, stem string, packed bool) {
 	name, packing := filesys.CutPacking(name)
 	packed = packing != ""
 	extension := filepath.Ext(name)
-	if format = Format(strings.ToLower(strings.TrimPrefix(extension, "."))); format == "ndjson" {
+	switch format = Format(strings.ToLower(strings.TrimPrefix(extension, "."))); format {
+	case "ndjson":
 		format = JSONL
+	case "xlsm":
+		format = XLSX
 	}
-	if !slices.Contains(Formats, format) || format == Parquet && packed {
+	if !format.Known() || (format == Parquet || format == XLSX) && packed {
 		format = ""
 	}
 	return format, strings.TrimSuffix(name, extension), packed
@@ -80,7 +89,7 @@ type Config struct {
 	// Types gives columns their types, by name.
 	Types map[string]frame.Type
 
-	// What follows is for CSV and TSV.
+	// What follows is for CSV and TSV. Header, Decimal, Dates and Nulls are for workbooks too.
 
 	Delimiter rune
 	// Header is the line that has the columns' names, or [NoHeader].
@@ -93,6 +102,17 @@ type Config struct {
 	Nulls []string
 	// Ragged takes the cells that a short row lacks for null.
 	Ragged bool
+
+	// What follows is for workbooks.
+
+	// Sheets names those to read, hidden or not. Nil is all that are not hidden.
+	Sheets []string
+	// ErrorsAsNull takes cells such as #DIV/0! for null. Without it, their rows are rejected.
+	ErrorsAsNull bool
+	// Plain reads the sheets of a workbook that graphferry wrote as tables, and not as its graph.
+	Plain bool
+	// Overflow writes the rows that a sheet has no room for to further sheets. Without it, they are refused.
+	Overflow bool
 
 	// Env gives the variables that have a cloud's login and settings. Nil is the process's environment.
 	Env func(name string) string
@@ -111,6 +131,7 @@ type Files struct {
 	path     string
 	fsys     filesys.FS
 	encoding encoding.Encoding
+	shelf    shelf
 }
 
 // Open checks a configuration. It reads no file, and asks no server.
@@ -120,8 +141,8 @@ func Open(config Config) (_ *Files, err error) {
 	switch d := config.Delimiter; {
 	case config.Path == "":
 		return nil, frame.Errorf(frame.ErrUsage, "a file or folder is needed")
-	case config.Format != "" && !slices.Contains(Formats, config.Format):
-		return nil, frame.Errorf(frame.ErrUsage, "no format named %q: there are %v", config.Format, Formats)
+	case config.Format != "" && !config.Format.Known():
+		return nil, frame.Errorf(frame.ErrUsage, "no format named %q: there are %v", config.Format, append(slices.Clip(Formats), XLSX))
 	case config.Gzip && config.Zstd:
 		return nil, frame.Errorf(frame.ErrUsage, "choose one of the options gzip and zstd")
 	case !slices.Contains([]string{"", "point", "comma"}, config.Decimal):
@@ -142,11 +163,19 @@ func Open(config Config) (_ *Files, err error) {
 	return s, err
 }
 
-// Name is the absolute path.
-func (s *Files) Name() string { return "files:" + s.path }
+// Name is the absolute path. It has any sheets that were chosen, so that a replace from one does not retire another.
+func (s *Files) Name() string {
+	if s.config.Sheets != nil {
+		return "files:" + s.path + "?" + url.Values{"sheet": s.config.Sheets}.Encode()
+	}
+	return "files:" + s.path
+}
 
 // Close discards any temporary copies.
-func (s *Files) Close() error { return filesys.Close(s.fsys) }
+func (s *Files) Close() error {
+	s.shelf.clear()
+	return filesys.Close(s.fsys)
+}
 
 // shown is what messages call the path.
 func (s *Files) shown() string {

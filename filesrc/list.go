@@ -17,6 +17,7 @@ import (
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/frame/kit"
 	"github.com/graphferry/graphferry/internal/lib/filesys"
+	"github.com/graphferry/graphferry/internal/lib/workbook"
 )
 
 // file is all that is needed to read one file. A survey fills in the second half.
@@ -36,6 +37,7 @@ type file struct {
 	// Sum is the one that the catalog beside the file has for it.
 	Sum filesys.Sum `json:"sum,omitzero"`
 
+	Sheet   sheet   `json:"sheet,omitzero"`
 	Dialect dialect `json:"dialect,omitzero"`
 	// Before counts the table's rows in earlier files.
 	Before int64  `json:"before,omitempty"`
@@ -113,7 +115,7 @@ func (l *listing) catalogIn(ctx context.Context, within string) (c catalog, err 
 
 // bookkeeping matches what programs leave beside their data, which nobody expects to be read.
 var bookkeeping = regexp.MustCompile(`^(_graphferry\.json|\.graphferry-.*|_SUCCESS|_(common_)?metadata|_(started|committed)_.*|` +
-	`\..*\.crc|\.DS_Store|\._.*|\.git.*|Thumbs\.db|desktop\.ini)$`)
+	`\..*\.crc|\.DS_Store|\._.*|\.git.*|~\$.*|\.~lock\..*#|Thumbs\.db|desktop\.ini)$`)
 
 // isHidden is as other tools have it.
 func isHidden(within string) bool {
@@ -190,12 +192,14 @@ func whyLeftOut(e filesys.Entry) string {
 		return " (a folder)"
 	case !e.IsFile():
 		return " (no ordinary file)"
+	case workbook.Foreign(e.Path) != "":
+		return " (save it as .xlsx)"
 	}
 	return ""
 }
 
 func (l *listing) formats() string {
-	return cmp.Or(string(l.config.Format), "CSV, TSV, JSON, JSON Lines or Parquet")
+	return cmp.Or(string(l.config.Format), "CSV, TSV, JSON, JSON Lines, Parquet or .xlsx")
 }
 
 // omissions is a note that names what was left out, if anything was.

@@ -43,7 +43,7 @@ func (l *load) commit(ctx context.Context, d destination, rows map[string]int64)
 func (d destination) catalog(plan frame.Plan, rows map[string]int64) catalog {
 	c := catalog{Format: plainFormat, Frames: d.kept}
 	for i, f := range plan.Frames {
-		c.Frames = append(c.Frames, entry{d.files[i], d.sums[i], rows[f.Name], f.Definition()})
+		c.Frames = append(c.Frames, entry{File: d.files[i], Sum: d.sums[i], Rows: rows[f.Name], Frame: f.Definition()})
 	}
 	for _, e := range c.Frames {
 		if format, _, _ := FormatOf(e.File); format.delimited() {

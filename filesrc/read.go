@@ -142,7 +142,7 @@ func (r *partReader) withoutExcluded(reject frame.Reject) frame.Reject {
 	}) {
 		return reject
 	}
-	if !r.file.Format.delimited() { // whose reasons quote the text
+	if r.file.Format.family() == JSONL { // whose reasons quote the text
 		reject.Reason = "it is not a valid JSON object"
 	}
 	reject.Text = "(not shown, as it may hold a column that is left out)"

@@ -36,7 +36,7 @@ func notesOf(t *testing.T, config filesrc.Config) string {
 }
 
 func TestWhatIsLeftOutIsNamed(t *testing.T) {
-	folder(t, "in/a.csv", "n\n1\n", "in/b.jsonl", `{"n": 2}`, "in/book.xlsx", "PK", "in/c/part-0.csv", "n\n3\n", "in/c/deep/rest.zip", "PK",
+	folder(t, "in/a.csv", "n\n1\n", "in/b.jsonl", `{"n": 2}`, "in/book.docx", "PK", "in/c/part-0.csv", "n\n3\n", "in/c/deep/rest.zip", "PK",
 		"in/_old/a.csv", "n\n4\n", "in/.d.csv", "n\n5\n", "in/c/_SUCCESS", "", "in/.DS_Store", "")
 	must(t, os.Symlink("nowhere.csv", "in/gone.csv"), os.Symlink("..", "in/c/up"), syscall.Mkfifo("in/pipe.csv", 0o600))
 	const odd = "in/gone.csv (a link to nothing), in/pipe.csv (no ordinary file)"
@@ -45,11 +45,11 @@ func TestWhatIsLeftOutIsNamed(t *testing.T) {
 		rows, leftOut string
 	}{
 		{filesrc.Config{Path: "in"}, "a {n: 1}\nb {n: 2}\nc {n: 3}",
-			"in/.d.csv (hidden), in/_old (hidden), in/book.xlsx, in/c/deep/rest.zip, in/c/up (a link to a folder), " + odd},
+			"in/.d.csv (hidden), in/_old (hidden), in/book.docx, in/c/deep/rest.zip, in/c/up (a link to a folder), " + odd},
 		{filesrc.Config{Path: "in", Format: filesrc.CSV}, "a {n: 1}\nc {n: 3}",
-			"in/.d.csv (hidden), in/_old (hidden), in/b.jsonl, in/book.xlsx, in/c/deep/rest.zip, in/c/up (a link to a folder), " + odd},
+			"in/.d.csv (hidden), in/_old (hidden), in/b.jsonl, in/book.docx, in/c/deep/rest.zip, in/c/up (a link to a folder), " + odd},
 		{filesrc.Config{Path: "in/*.csv"}, "a {n: 1}", "in/.d.csv (hidden), " + odd},
-		{filesrc.Config{Path: "in/[abc]*.{csv,xlsx}"}, "a {n: 1}", "in/book.xlsx"},
+		{filesrc.Config{Path: "in/[abc]*.{csv,docx}"}, "a {n: 1}", "in/book.docx"},
 		{filesrc.Config{Path: "in/[ac]*"}, "a {n: 1}", "in/c (a folder)"},
 	} {
 		rows, notes := read(t, tc.config), notesOf(t, tc.config)
@@ -64,10 +64,10 @@ func TestWhatIsLeftOutIsNamed(t *testing.T) {
 }
 
 func TestNothingToReadIsAnError(t *testing.T) {
-	folder(t, "other/regions.txt", "a;b\n", "other/sub/x.xlsx", "PK", "empty/_SUCCESS", "", "begun/.graphferry-loads/x/plan.json", "{}",
+	folder(t, "other/regions.txt", "a;b\n", "other/sub/x.docx", "PK", "empty/_SUCCESS", "", "begun/.graphferry-loads/x/plan.json", "{}",
 		"lake/t/_delta_log/0.json", "{}", "lake/t/part-0.parquet", "")
 	for path, want := range map[string]string{
-		"other": "only other/regions.txt, other/sub/x.xlsx", "other/*.txt": "only other/regions.txt", "other/*.csv": "no file matches other/*.csv",
+		"other": "only other/regions.txt, other/sub/x.docx", "other/*.txt": "only other/regions.txt", "other/*.csv": "no file matches other/*.csv",
 		"none/*.csv": "no file matches", "empty": "empty has no file to read", "begun": "--resume", "lake": "lake/t is a Delta Lake table",
 	} {
 		if got := read(t, filesrc.Config{Path: path}); !strings.Contains(got, want) {

@@ -15,12 +15,12 @@ import (
 	"github.com/graphferry/graphferry/internal/lib/filesys"
 )
 
-// Traits says that files hold every value, and are written anew or not at all. A pipe's load ends with its process.
+// Traits says that files other than workbooks hold every value, and are written anew or not at all. A pipe's load ends with its process.
 func (s *Files) Traits() frame.Traits {
 	piped := filesys.IsOutlet(s.fsys)
 	return frame.Traits{
 		Name: s.shown(), Address: s.Name(), Modes: []frame.Mode{frame.Create, frame.Replace},
-		Atomic: true, Positions: !piped, Exclusive: piped, Checks: frame.ChecksNothing,
+		Atomic: true, Positions: !piped, Exclusive: piped, Checks: frame.ChecksNothing, Risk: s.risk(),
 	}
 }
 
@@ -46,6 +46,9 @@ func (s *Files) place(ctx context.Context) (destination, error) {
 	named, _, _ := FormatOf(s.path)
 	single := destination{dir: filesys.Dir(s.path), format: cmp.Or(s.config.Format, named), only: path.Base(s.path)}
 	_, single.packing = filesys.CutPacking(s.path)
+	if err := s.checkSpreadsheet(single.format); err != nil {
+		return destination{}, err
+	}
 	info, err := s.fsys.Stat(ctx, s.path)
 	switch isFolder, piped := err == nil && info.IsDir(), filesys.IsOutlet(s.fsys); {
 	case filesys.Failed(s.fsys, err):
@@ -57,6 +60,8 @@ func (s *Files) place(ctx context.Context) (destination, error) {
 		return single, nil
 	case named != "" && !isFolder:
 		return single, nil
+	case single.format == XLSX:
+		return destination{}, frame.Errorf(frame.ErrExists, "%s is a folder, and not a workbook", s.config.Path)
 	case err == nil && !isFolder:
 		return destination{}, frame.Errorf(frame.ErrExists, "%s is a file, and not a folder", s.config.Path)
 	case s.config.Format == "":
@@ -69,7 +74,7 @@ func (s *Files) place(ctx context.Context) (destination, error) {
 // packing is the one that the options ask for.
 func (s *Files) packing(format Format) filesys.Packing {
 	switch {
-	case format == Parquet:
+	case format == Parquet || format == XLSX:
 	case s.config.Gzip:
 		return filesys.Gzip
 	case s.config.Zstd:
@@ -97,7 +102,10 @@ func (s *Files) Fit(ctx context.Context, plan frame.Plan) (frame.Plan, error) {
 	if plan.Notes = slices.Concat(plan.Notes, d.change.Notes); err != nil || plan.Mode != frame.Replace {
 		return plan, err
 	}
-	if d.only != "" {
+	if d.format == XLSX {
+		plan.Removals, err = s.sheetRemovals(ctx, plan)
+		return plan, err
+	} else if d.only != "" {
 		rows, err := s.rowsIn(ctx, s.path)
 		if rows > 0 {
 			plan.Removals = []frame.Removal{{Name: d.only, Rows: rows, By: frame.Names(plan.Frames)}}
@@ -184,10 +192,14 @@ func (s *Files) arrangeFile(ctx context.Context, d *destination, plan frame.Plan
 	d.files = []string{d.only}
 	c, unusable := s.readCatalog(ctx, d.dir) // and then it lists nothing
 	_, listed := c.byFile[d.only]
-	switch err := cmp.Or(filesys.Outage(unusable), kit.CheckPlan(plan, s.Traits())); {
+	err := cmp.Or(filesys.Outage(unusable), kit.CheckPlan(plan, s.Traits()))
+	if err == nil && d.format == XLSX {
+		err = s.arrangeWorkbook(d, plan)
+	}
+	switch {
 	case err != nil:
 		return err
-	case len(plan.Frames) != 1:
+	case len(plan.Frames) != 1 && d.format != XLSX:
 		return frame.Errorf(frame.ErrUsage, "a file or pipe holds one frame, and there are %d: select one, or write a folder, as %s:FOLDER",
 			len(plan.Frames), d.format)
 	case listed:

@@ -49,6 +49,9 @@ func (s *Files) describe(ctx context.Context, sel frame.Selection) ([]frame.Fram
 	if rejects, err := s.readRejects(ctx, tables); rejects != nil || err != nil {
 		return rejects.frames(err)
 	}
+	if tables, err = s.asSelected(tables, sel); err != nil {
+		return nil, err
+	}
 	frames := make([]frame.Frame, len(tables))
 	var selected []*table
 	for i, t := range tables {
@@ -66,7 +69,7 @@ func (s *Files) describe(ctx context.Context, sel frame.Selection) ([]frame.Fram
 	var described []frame.Frame
 	for i, t := range tables {
 		if f := frames[i]; len(t.files) > 0 && isSelected(sel, f) {
-			v := &survey{Files: s, table: t, Request: frame.Request{Only: len(tables) == 1, Sample: sel.Sample, Estimate: sel.Estimate}}
+			v := &survey{Files: s, table: t, Request: frame.Request{Only: countShown(tables) == 1, Sample: sel.Sample, Estimate: sel.Estimate}}
 			v.unread = func(column string) bool { return sel.ExcludesProperty(column, t.name) }
 			if t.written == nil {
 				v.Expected, err = sel.Expect.Of(ctx, f)
@@ -139,13 +142,14 @@ func (s *Files) find(ctx context.Context, tables []table, request frame.Request)
 		return table{}, err
 	}
 	isFolder := err == nil && info.IsDir()
-	if request.Files != "" && isFolder {
+	matched := request.Files != "" && isFolder
+	if matched {
 		if !filepath.IsLocal(request.Files) {
 			return table{}, frame.Errorf(frame.ErrUnsupported, "\"files\" is a pattern within the folder that is read")
 		}
-		t, err := s.matching(ctx, s.path, s.config.Path, filepath.ToSlash(filepath.Clean(request.Files)))
-		t.name = request.Table
-		return t, err
+		if tables, err = s.matching(ctx, s.path, s.config.Path, filepath.ToSlash(filepath.Clean(request.Files))); err != nil {
+			return table{}, err
+		}
 	}
 	var names []string
 	for _, answers := range []func(table) bool{
@@ -154,17 +158,21 @@ func (s *Files) find(ctx context.Context, tables []table, request frame.Request)
 			return strings.EqualFold(t.name, request.Table) || strings.EqualFold(t.stem, request.Table)
 		},
 		func(t table) bool {
-			return request.Only && len(tables) == 1 && (!isFolder || filesys.IsArchive(s.path) || t.name == path.Base(s.path))
+			return !t.hidden && countShown(tables) == 1 &&
+				(matched || request.Only && (!isFolder || filesys.IsArchive(s.path) || t.name == path.Base(s.path)))
 		},
 	} {
 		if at := slices.IndexFunc(tables, answers); at >= 0 {
+			if matched {
+				tables[at].name = request.Table
+			}
 			return tables[at], nil
 		}
 	}
 	for _, t := range tables {
 		names = append(names, t.name)
 		for _, f := range t.files { // one part of several
-			if _, own, _ := FormatOf(filepath.Base(f.Path)); own == request.Table {
+			if _, own, _ := FormatOf(filepath.Base(f.Path)); own == request.Table && (!isWorkbook(f) || t.stem == stemOf(own) || t.name == stemOf(own)) {
 				return table{name: own, files: []file{f}}, nil
 			}
 		}
@@ -189,7 +197,7 @@ func (s *Files) Version(_ context.Context, scan frame.Scan) (string, error) {
 			d := one.Dialect
 			dialect := fmt.Sprintf("{%v %v %v %v %v %v %v %v %v}",
 				d.LineEnd, d.Document, d.Delimiter, d.Header, d.Padded, d.AllQuoted, d.Exact, d.Ragged, d.Nulls)
-			fmt.Fprintln(digest, one.Path+one.Tag, one.Size, one.Modified, dialect, spellings, s.config.Encoding)
+			fmt.Fprintln(digest, one.Path+one.Tag+one.Sheet.Name, one.Size, one.Modified, dialect, spellings, s.config.Encoding)
 		}
 	}
 	return fmt.Sprintf("%.16x", digest.Sum(nil)), nil

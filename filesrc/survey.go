@@ -37,6 +37,7 @@ type survey struct {
 type column struct {
 	name    string
 	cells   cellProfile
+	sheet   sheetProfile
 	members jsonrows.Profile
 	stored  kit.TypeSet
 	needs   scalar.Needs
@@ -135,9 +136,12 @@ func (v *survey) run(ctx context.Context) (frame.Frame, error) {
 	l := layout{Files: v.files, Exact: v.written != nil, Spellings: map[string]spelling{}, Unnamed: all.nameUnnamed()}
 	l.Strict = map[string]scalar.Strictness{}
 	f := frame.Frame{Name: v.name, Kind: frame.Table}
-	if v.written != nil {
+	switch {
+	case isWorkbook(v.files[0]):
+		err = v.describeSheets(ctx, &f, &l, all)
+	case v.written != nil:
 		f, err = *v.written, v.checkWritten(all)
-	} else {
+	default:
 		err = v.describe(ctx, &f, &l, all)
 	}
 	if err != nil {
@@ -169,8 +173,11 @@ func (v *survey) readAll(ctx context.Context) (*findings, error) {
 	each, all := make([]findings, len(v.files)), &findings{}
 	for i := range v.files {
 		group.Go(func() error {
-			if v.files[i].Format == Parquet {
+			switch v.files[i].Format {
+			case Parquet:
 				return v.readFooter(ctx, &v.files[i], &each[i])
+			case XLSX:
+				return v.surveySheet(ctx, &v.files[i], &each[i])
 			}
 			return v.readText(ctx, &v.files[i], &each[i])
 		})
@@ -184,6 +191,7 @@ func (v *survey) readAll(ctx context.Context) (*findings, error) {
 		for _, c := range own.columns {
 			merged := all.column(v.files[i].key(c.name), c.name)
 			merged.cells.merge(&c.cells)
+			merged.sheet.merge(&c.sheet)
 			merged.members.Merge(&c.members)
 			merged.needs = merged.needs.Plus(c.needs)
 			for t := range c.stored {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/lib/filesys"
+	"github.com/graphferry/graphferry/internal/lib/workbook"
 )
 
 // table is the files that hold one frame's rows, in order.
@@ -29,6 +30,8 @@ type table struct {
 	written *frame.Frame
 	// listed says that the catalog of the source's folder has it.
 	listed bool
+	// hidden marks sheets that are read only if they are named.
+	hidden bool
 	// omissions are notes on what is left out of the whole source, and repeats on the table's files that are.
 	omissions, repeats []string
 	// refusal says why the table cannot be read.
@@ -48,8 +51,7 @@ func (s *Files) tables(ctx context.Context) ([]table, error) {
 		if err != nil {
 			return nil, err
 		}
-		t, err := s.matching(ctx, dir, root, pattern)
-		return []table{t}, err
+		return s.matching(ctx, dir, root, pattern)
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, frame.Errorf(frame.ErrNotFound, "there is no file or folder %s", shown)
 	case err != nil:
@@ -65,9 +67,11 @@ func (s *Files) tables(ctx context.Context) ([]table, error) {
 func (s *Files) single(ctx context.Context) ([]table, error) {
 	shown := s.config.Path
 	format, name, _ := FormatOf(path.Base(s.path))
-	if format = cmp.Or(s.config.Format, format); format == "" {
+	if format = cmp.Or(s.config.Format, format); format == "" && workbook.Foreign(s.path) != "" {
+		format = XLSX // which is told by its content, and named with the remedy
+	} else if format == "" {
 		return nil, frame.Errorf(frame.ErrUsage,
-			"the name of %s does not tell its format: write it as csv:%[1]s, or with tsv:, json:, jsonl: or parquet:", shown)
+			"the name of %s does not tell its format: write it as csv:%[1]s, or with tsv:, json:, jsonl:, parquet: or xlsx:", shown)
 	}
 	l, err := s.list(ctx, filesys.Dir(s.path), filepath.Dir(shown))
 	if err != nil {
@@ -85,8 +89,8 @@ func (s *Files) single(ctx context.Context) ([]table, error) {
 	return l.withCatalog(ctx, []table{{name: name, stem: stemOf(name), files: l.files}})
 }
 
-// matching makes one table of the files that match a pattern.
-func (s *Files) matching(ctx context.Context, dir, shown, pattern string) (table, error) {
+// matching makes one table of the files that match a pattern, or of workbooks one for each sheet.
+func (s *Files) matching(ctx context.Context, dir, shown, pattern string) ([]table, error) {
 	l, err := s.list(ctx, dir, shown)
 	if err == nil {
 		err = l.glob(ctx, pattern)
@@ -95,13 +99,13 @@ func (s *Files) matching(ctx context.Context, dir, shown, pattern string) (table
 		err = l.nothingIn(ctx, l.show(pattern))
 	}
 	if err != nil {
-		return table{}, err
+		return nil, err
 	}
 	name := l.tableOf(l.files[0])
 	if slices.ContainsFunc(l.files, func(f file) bool { return l.tableOf(f) != name }) {
 		name = l.tableName()
 	}
-	return table{name: name, stem: name, files: l.files, omissions: l.omissions()}, nil
+	return s.withSheets(ctx, []table{{name: name, stem: name, files: l.files, omissions: l.omissions()}}, true)
 }
 
 var (
@@ -218,7 +222,7 @@ func (t table) notes() []string {
 	if len(t.repeats) > 3 {
 		notes = append(notes, fmt.Sprintf("%d more files are left out, as they repeat others", len(t.repeats)-3))
 	}
-	if n := len(t.files); n > 1 {
+	if n := len(t.files); n > 1 && t.files[0].Path != t.files[n-1].Path {
 		notes = append(notes, fmt.Sprintf("%q is %d files, from %s to %s", t.name, n, t.files[0].Shown, t.files[n-1].Shown))
 	}
 	return notes
@@ -231,8 +235,13 @@ func (t table) isExport() bool { return t.written != nil || t.files[0].Sum != fi
 // the files that repeat others, which may leave a table with none. With quick, it does not read exports whole.
 func (s *Files) vet(ctx context.Context, quick bool, tables ...*table) error {
 	var candidates []filesys.Candidate
+	listed := map[string]bool{} // as each sheet of a workbook has its file
 	for _, t := range tables {
 		for _, f := range t.files {
+			if listed[f.Path] {
+				continue
+			}
+			listed[f.Path] = true
 			c := filesys.Candidate{Entry: f.found, Name: f.Path, Shown: f.Shown, Stem: bareName(f) + "." + string(f.Format.family())}
 			if c.Wanted = t.listed; f.Partition != nil {
 				c.Partition = fmt.Sprint(f.Partition)

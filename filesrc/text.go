@@ -12,6 +12,7 @@ import (
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/frame/kit"
 	"github.com/graphferry/graphferry/internal/lib/filesys"
+	"github.com/graphferry/graphferry/internal/lib/workbook"
 )
 
 // bufferBytes is also as much as is looked at to tell a file's dialect.
@@ -41,6 +42,8 @@ type record struct {
 	// cells are those of a delimited row, and quoted tells the empty text from null.
 	cells  []string
 	quoted []bool
+	// kinds are those of the cells of a sheet.
+	kinds []workbook.Kind
 	// problem says why it cannot be read.
 	problem error
 }
@@ -48,6 +51,8 @@ type record struct {
 func (f *file) origin(line, row int64) string {
 	if line == 0 {
 		return fmt.Sprintf("%s, record %d", f.Shown, row)
+	} else if f.Format == XLSX {
+		return fmt.Sprintf("%s, row %d", f.shownSheet(), line)
 	}
 	return fmt.Sprintf("%s, line %d", f.Shown, line)
 }
@@ -109,10 +114,12 @@ func (r lineFeeds) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// records yields a text file's records from a mark on. It skips blank ones.
+// records yields the records of a text file or a sheet, from a mark on. It skips blank ones.
 func (s *Files) records(ctx context.Context, f *file, from mark) iter.Seq2[*record, error] {
 	return kit.Stream(func(emit func(*record) error) error {
-		if f.Dialect.Document {
+		if f.Format == XLSX {
+			return s.readSheet(ctx, f, from, emit)
+		} else if f.Dialect.Document {
 			from.Offset = 0
 		}
 		t, err := s.openText(ctx, f, from.Offset)

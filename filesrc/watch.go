@@ -80,6 +80,8 @@ func (w *watcher) watch(ctx context.Context, until int64) error {
 			err = errShowsNull
 		case f.Format.delimited():
 			err = w.watchCells(rec)
+		case f.Format == XLSX:
+			w.watchSheet(rec)
 		case !w.whole && w.written == nil:
 			err = w.watchMembers(rec, &parser)
 		}
