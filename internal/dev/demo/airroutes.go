@@ -1,25 +1,22 @@
 package main
 
 import (
-	"compress/gzip"
 	"context"
-	"encoding/csv"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
+	airroutes "github.com/graphferry/graphferry/examples/air-routes"
 	"github.com/graphferry/graphferry/internal/dev/testserver"
 )
 
 // loadAirRoutes creates the nodes, and then joins them by the ids that Neo4j gave them.
-func loadAirRoutes(ctx context.Context, server *testserver.Neo4j, dir string) error {
-	nodes, err := readRows(filepath.Join(dir, "nodes.csv.gz"))
+func loadAirRoutes(ctx context.Context, server *testserver.Neo4j) error {
+	nodes, err := readRows("nodes.csv")
 	if err != nil {
 		return err
 	}
-	edges, err := readRows(filepath.Join(dir, "edges.csv.gz"))
+	edges, err := readRows("edges.csv")
 	if err != nil {
 		return err
 	}
@@ -49,16 +46,7 @@ func loadAirRoutes(ctx context.Context, server *testserver.Neo4j, dir string) er
 
 // readRows reads a file whose headers are ~id, ~label and the like, and name:type. It groups the rows by label.
 func readRows(path string) (map[string][]map[string]any, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := gzip.NewReader(file)
-	if err != nil {
-		return nil, err
-	}
-	records, err := csv.NewReader(text).ReadAll()
+	records, err := airroutes.Records(path)
 	if err != nil {
 		return nil, err
 	}

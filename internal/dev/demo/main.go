@@ -1,6 +1,6 @@
 // Command demo starts a real Neo4j, loads the air-routes data, and runs graphferry on it.
 //
-// Usage, from the repository's root: demo GRAPHFERRY STORE
+// Usage: demo GRAPHFERRY STORE
 package main
 
 import (
@@ -30,14 +30,14 @@ func main() {
 }
 
 func demo(ctx context.Context, graphferry, store string) error {
-	fmt.Println("Starting Neo4j", testserver.Neo4j5, "(the first run downloads it)")
+	fmt.Println("Starting Neo4j", testserver.Neo4j5, "(the first run waits for Maven to download it, which takes a few minutes)")
 	server, err := testserver.StartNeo4j(ctx, testserver.Neo4jOptions{})
 	if err != nil {
 		return err
 	}
 	defer server.Close()
 	fmt.Println("Loading the air-routes data")
-	if err := loadAirRoutes(ctx, server, "examples/air-routes"); err != nil {
+	if err := loadAirRoutes(ctx, server); err != nil {
 		return err
 	}
 	for _, leftover := range []string{store, store + ".wal"} { // of the last demo
