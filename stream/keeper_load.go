@@ -31,7 +31,7 @@ func (k *keeper) settle(ctx context.Context) error {
 		return nil
 	} else if early {
 		return frame.Errorf(frame.ErrConflict, "Debezium has not finished its snapshot, so the graph would lose the rows that are yet to come. "+
-			"Nothing was changed: run this again later. If the snapshot is complete, add --force")
+			"Nothing was changed: run this again later. If the snapshot is complete, add --max-deletes unlimited")
 	}
 	k.show(ctx)
 	if err := k.learnAll(ctx); err != nil {
@@ -47,7 +47,7 @@ func (k *keeper) settle(ctx context.Context) error {
 
 // isEarly reports whether a sync now would take from a graph that is there the rows that a snapshot has not reached.
 func (k *keeper) isEarly(ctx context.Context) (bool, error) {
-	if !k.at.Snapshot || k.Force {
+	if !k.at.Snapshot || k.MaxDeletes == frame.AnyDeletes { // and not Force, which it takes to take a graph over
 		return false, nil
 	}
 	expect := connector.Expect(k.target, k.Namespace)

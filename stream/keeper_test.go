@@ -311,6 +311,9 @@ func TestUnfinishedSnapshotTakesNothingFromAGraph(t *testing.T) {
 	must(t, k.broker.CreateTopic(t.Context(), "things", 1))
 	snapshot(1, "first")
 	k.fails(k.config, "has not finished its snapshot")
+	forced := k.config
+	forced.Force = true
+	k.fails(forced, "has not finished its snapshot")
 	snapshot(2, "last")
 	if k.steps(all, "[1]", "[2]"); k.last.Changes[0] != (connector.Change{Frame: "Thing", Unchanged: 2}) {
 		t.Errorf("got %+v", k.last.Changes)
