@@ -30,7 +30,7 @@ func (f *follower) reload(ctx context.Context, cause error) (err error) {
 		f.note("all rows are read again, as %s", cause)
 	} else if own.Makes != "" {
 		f.note("this creates %s. The server then keeps its log until this stream has read it, so if you give the stream up, "+
-			"run graphferry stream drop %s --source SOURCE --target TARGET", own.Makes, f.status.Name)
+			"run graphferry stream drop %s, with this command's source as --source and its target as --target", own.Makes, f.status.Name)
 	}
 	own.Database, own.Recipe, own.synced = f.db.Name(), "", synced{}
 	f.mirror = mirror.New(f.space, f.rules, nil, f.mirrorLimits())

@@ -12,9 +12,6 @@ import (
 //go:embed nodes.csv.gz edges.csv.gz
 var files embed.FS
 
-// Credit says whose data this is.
-const Credit = "The data is Kelvin R. Lawrence's air-routes, from https://github.com/krlawrence/graph, under the Apache-2.0 licence."
-
 // Records gives the rows of nodes.csv or edges.csv as they are published, with the header first.
 func Records(name string) ([][]string, error) {
 	file, err := files.Open(name + ".gz")
@@ -29,17 +26,18 @@ func Records(name string) ([][]string, error) {
 	return csv.NewReader(text).ReadAll()
 }
 
-// Tables gives the airports and the routes as two plain tables, each with its header first. A route names its airports by their codes.
-func Tables() (airports, routes [][]string, err error) {
+// Tables gives the airports and the routes as two plain tables by their names, each with its header first.
+// A route names its airports by their codes.
+func Tables() (map[string][][]string, error) {
 	nodes, err := Records("nodes.csv")
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	edges, err := Records("edges.csv")
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	airports, routes = [][]string{{"code", "name", "city", "country", "runways"}}, [][]string{{"origin", "destination", "miles"}}
+	airports, routes := [][]string{{"code", "name", "city", "country", "runways"}}, [][]string{{"origin", "destination", "miles"}}
 	codes := map[string]string{}
 	for _, node := range nodes[1:] {
 		if cell := cellsOf(nodes[0], node); cell("~label") == "airport" {
@@ -52,7 +50,7 @@ func Tables() (airports, routes [][]string, err error) {
 			routes = append(routes, []string{codes[cell("~from")], codes[cell("~to")], cell("dist:int")})
 		}
 	}
-	return airports, routes, nil
+	return map[string][][]string{"airports": airports, "routes": routes}, nil
 }
 
 func cellsOf(header, row []string) func(column string) string {

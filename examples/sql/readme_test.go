@@ -57,6 +57,7 @@ func TestReadme(t *testing.T) {
 
 func TestKeepingCurrent(t *testing.T) {
 	runReadme(t, "../current", []string{"SHOP=" + testserver.EmptyPostgres(t).URL()},
-		`Followed 2 changes in \S+ s: added 2 rows, changed 0 and deleted 3`, `Ada\W+2\W+true`, `Dropped shop, the replication slot`,
+		`Followed 2 changes in \S+ s: added 2 rows, changed 0 and deleted 3`, `Ada\W+2\W+true`,
+		`Dropped the stream shop, the replication slot`,
 		`added 0 rows, changed 0, deleted 2`)
 }

@@ -76,7 +76,7 @@ func (g *globals) root() *cobra.Command {
 	}
 	g.register(root)
 	addCommands(root, "Move data", copyCommand(g), verifyCommand(g), modelCommand(g), dropCommand(g))
-	addCommands(root, "Look at a graph", inspectCommand(g), queryCommand(g), analyzeCommand(g), translateCommand(g))
+	addCommands(root, "Look at a graph", inspectCommand(g), queryCommand(g), analyzeCommand(g), translateCommand(g), sampleCommand(g))
 	addCommands(root, "Run a server", serveCommand(g), streamCommand(g), embedCommand(g))
 	addCommands(root, "Copy on many machines", workerCommand(g), attachCommand(g), cancelCommand(g))
 	addHelp(root)

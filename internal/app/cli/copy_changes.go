@@ -63,8 +63,12 @@ func changesLines(report stream.Report) []string {
 	for _, c := range report.Changes {
 		sum.Added, sum.Changed, sum.Deleted = sum.Added+c.Added, sum.Changed+c.Changed, sum.Deleted+c.Deleted
 	}
-	closing := fmt.Sprintf("Followed %s in %.1f s: added %s, changed %s and deleted %s",
-		quantity(report.Messages.Produced, "change", ""), report.Seconds, quantity(sum.Added, "row", ""), count(sum.Changed), count(sum.Deleted))
+	opening := "Caught up" // as a first run does, by reading all rows
+	if report.Messages.Produced > 0 {
+		opening = "Followed " + quantity(report.Messages.Produced, "change", "")
+	}
+	closing := fmt.Sprintf("%s in %.1f s: added %s, changed %s and deleted %s",
+		opening, report.Seconds, quantity(sum.Added, "row", ""), count(sum.Changed), count(sum.Deleted))
 	if report.Messages.Rejected > 0 {
 		closing += "; rejected " + quantity(report.Messages.Rejected, "row", "")
 	}

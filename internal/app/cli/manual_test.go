@@ -15,7 +15,6 @@ var updatePages = flag.Bool("update", false, "write the commands' real output in
 
 // unchecked are the pages whose commands are not run.
 var unchecked = []string{
-	"README.md",
 	"docs/analysis.md",
 	"docs/buckets.md",
 	"docs/endpoints.md",

@@ -6,45 +6,60 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	airroutes "github.com/graphferry/graphferry/examples/air-routes"
 	"github.com/graphferry/graphferry/frame"
 )
 
-func sampleCommand() *cobra.Command {
+// sampleFile is one that sample has written.
+type sampleFile struct {
+	Path string `json:"path"`
+	Rows int64  `json:"rows"`
+}
+
+type sampleFiles struct {
+	Files []sampleFile `json:"files"`
+}
+
+func sampleCommand(g *globals) *cobra.Command {
 	return &cobra.Command{
 		Use:   "sample FOLDER",
-		Short: "Write two CSV files to try graphferry on: the world's airports and routes",
-		Long: `Write two CSV files to try graphferry on: airports.csv has the world's
-airports, and routes.csv the flights between them. It needs no server and no
-network, and replaces no file.
-
-` + airroutes.Credit,
-		Example: `  graphferry sample flights
-  graphferry copy flights flights.duckdb --as-vertices airports=code \
-      --as-edges 'routes=airports(origin)->airports(destination)'`,
-		Args: arguments("FOLDER"),
-		RunE: func(_ *cobra.Command, args []string) error { return writeSample(args[0]) },
+		Short: "Write two CSV files to try graphferry on: airports and their routes",
+		Args:  arguments("FOLDER"),
+		RunE: func(_ *cobra.Command, args []string) error {
+			written, err := writeSample(args[0])
+			if err != nil {
+				return err
+			}
+			return printResult(g.out, written, sampleLines)
+		},
 	}
 }
 
-func writeSample(folder string) error {
-	airports, routes, err := airroutes.Tables()
+func sampleLines(written sampleFiles) (lines []string) {
+	for _, file := range written.Files {
+		lines = append(lines, printable(fmt.Sprintf("%s has %s.", file.Path, quantity(file.Rows, "row", ""))))
+	}
+	return lines
+}
+
+func writeSample(folder string) (written sampleFiles, err error) {
+	tables, err := airroutes.Tables()
 	if err == nil {
 		err = os.MkdirAll(folder, 0o777)
 	}
-	if err == nil {
-		err = writeNewCSV(filepath.Join(folder, "airports.csv"), airports)
+	for _, name := range slices.Sorted(maps.Keys(tables)) {
+		if path := filepath.Join(folder, name+".csv"); err == nil {
+			written.Files, err = append(written.Files, sampleFile{path, int64(len(tables[name]) - 1)}), writeNewCSV(path, tables[name])
+		}
 	}
-	if err == nil {
-		err = writeNewCSV(filepath.Join(folder, "routes.csv"), routes)
-	}
-	return err
+	return written, err
 }
 
 // writeNewCSV accepts a file that has those rows already, so that the command can be run again.
@@ -55,12 +70,9 @@ func writeNewCSV(path string, records [][]string) error {
 	}
 	old, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = os.WriteFile(path, text.Bytes(), 0o666)
+		return os.WriteFile(path, text.Bytes(), 0o666)
 	} else if err == nil && !bytes.Equal(old, text.Bytes()) {
-		err = frame.Errorf(frame.ErrConflict, "%s is there already, with other rows: name another folder", path)
+		return frame.Errorf(frame.ErrConflict, "%s is there already, with other rows: name another folder", path)
 	}
-	if err != nil {
-		return err
-	}
-	return printLines(os.Stdout, fmt.Sprintf("%s has %s rows.", path, humanize.Comma(int64(len(records)-1))))
+	return err
 }

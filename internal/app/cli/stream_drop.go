@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/graphferry/graphferry/endpoint"
@@ -43,9 +44,9 @@ func (f *servedStreamFlags) drop(cmd *cobra.Command, args []string) (err error) 
 	if db != nil {
 		warning = ""
 	}
-	removed = append([]string{name}, removed...)
-	f.out.hold(map[string][]string{"dropped": removed})
-	f.log.say(fmt.Sprintf("Dropped %s. Its rows stay%s.", strings.Join(removed, ", "), warning))
+	f.out.hold(map[string][]string{"dropped": append([]string{name}, removed...)})
+	removed = append([]string{"the stream " + name}, removed...)
+	f.log.say(fmt.Sprintf("Dropped %s. Its rows stay%s.", english.WordSeries(removed, "and"), warning))
 	return nil
 }
 
