@@ -88,7 +88,7 @@ func (p places) raceIn(ctx context.Context, format string) error {
 func (p places) raceOut(ctx context.Context, format string) error {
 	path, object := filepath.Join(p.dir, "export."+format), filesys.Join(p.url, "export."+format)
 	// The report goes to standard error, after any lines of progress.
-	piped := p.inShell("a pipe to cat", `"$0" copy "$2" "$1:-" --json --log-format plain 2>"$3.log" | cat >"$3" && sed -n '/^{$/,$p' "$3.log"`,
+	piped := p.inShell("a pipe to cat", `"$0" copy "$2" "$1:-" --json --log-format plain 2>"$3.log" | cat >"$3" && sed -n '/^{/,$p' "$3.log"`,
 		format, p.storePath(), path)
 	sent := p.copies("a bucket", p.rows, p.storePath(), object)
 	_, err := p.race(ctx, "That table to "+format, unwarmed(
