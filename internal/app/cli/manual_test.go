@@ -15,11 +15,7 @@ var updatePages = flag.Bool("update", false, "write the commands' real output in
 
 // unchecked are the pages whose commands are not run.
 var unchecked = []string{
-	"docs/analysis.md",
 	"docs/buckets.md",
-	"docs/endpoints.md",
-	"docs/files.md",
-	"docs/pictures.md",
 	"docs/speed.md",
 }
 
