@@ -5,6 +5,8 @@ export PATH := $(CACHE)/go/bin:$(PATH)
 VERSION ?= $(shell cat internal/app/cli/version.txt)
 DIST ?= dist
 DIST_FLAGS ?= -trimpath
+# The processors that dist builds for, beside this machine's. That takes Debian's cross compilers.
+ARCHES ?= $(if $(shell command -v dpkg),arm64)
 LINT_VERSION := v2.15.0
 LINT := $(CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
 BUF := go run github.com/bufbuild/buf/cmd/buf@v1.66.0
@@ -19,7 +21,7 @@ SLOWEST := ./neo4jsrc ./odbcsrc ./stream ./internal/dev/faults ./internal/dev/ro
 # Much of the tests' time is linking DuckDB, which mold halves.
 QUICK_LINK := $$(cc -fuse-ld=mold -Wl,--version >/dev/null 2>&1 && echo -ldflags=-extldflags=-fuse-ld=mold)
 
-.PHONY: help setup build test test-short test-race faults sequences current lint lint-python proto demo bench docs dist
+.PHONY: help setup build test test-short test-race faults sequences current lint lint-python portable proto demo bench docs dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -55,11 +57,15 @@ sequences: setup ## Run 1,000 seeded sequences of commands against a graph in me
 current: setup ## Keep 1,000 seeded graphs current under kills; FAULTS='-seed 7 -seeds 1 -v' repeats one
 	cd stream && go test -timeout 0 -run TestGraphStaysCurrent -seeds 1000 $(FAULTS)
 
-lint: $(LINT) lint-python ## Lint and vet all code, and check the optional builds
+lint: $(LINT) lint-python portable ## Lint and vet all code, and check the optional builds
 	$(LINT) run
 	CGO_ENABLED=0 go build ./connector ./neo4jsrc ./xgtclient ./pgsrc ./mysqlsrc
 	go vet -tags noodbc ./cmd/graphferry
 	! go list -deps -tags noodbc ./cmd/graphferry | grep odbc
+
+portable: ## Type-check the command for macOS, Windows and Linux on arm64
+	@scripts/setup.sh build
+	go run ./internal/dev/portable darwin/arm64 windows/amd64 linux/arm64
 
 lint-python: setup ## Run ruff on all Python, and mypy on all but its tests
 	$(PYTHON) -m ruff check --no-cache
@@ -81,6 +87,6 @@ docs: ## Generate the command reference and the type tables
 	@scripts/setup.sh build
 	go run ./internal/dev/manual docs docs
 
-dist: ## Build an archive, a Debian package and a Python wheel in dist/
-	@scripts/setup.sh build dist
-	scripts/dist.sh '$(VERSION)' '$(DIST)' $(DIST_FLAGS)
+dist: ## Build an archive, a Debian package and a Python wheel in dist/, for this machine and for arm64
+	@scripts/setup.sh build dist $(ARCHES)
+	ARCHES='$(ARCHES)' scripts/dist.sh '$(VERSION)' '$(DIST)' $(DIST_FLAGS)

@@ -114,7 +114,7 @@ func TestInstalls(t *testing.T) {
 
 func testPackages(s shell, checkout, neo4j string) {
 	const version = "v1.2.3-rc.1-4-gabcdef0"
-	s.run("make", "-C", checkout, "dist", "VERSION="+version, "DIST="+s.dir, "DIST_FLAGS=")
+	s.run("make", "-C", checkout, "dist", "VERSION="+version, "DIST="+s.dir, "DIST_FLAGS=", "ARCHES=")
 	s.run("tar", "-xzf", s.only("*.tar.gz"))
 	command := s.only("graphferry-*/graphferry")
 	s.has(s.run(command, "--version"), version)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing for the given purposes (build, demo, dist, short, test) on Debian or
+# Installs what is missing for the given purposes (build, demo, dist, amd64, arm64, short, test) on Debian or
 # Ubuntu. Elsewhere it says what is missing, and fails.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -125,6 +125,10 @@ for purpose in "$@"; do
   dist)
     ! has dpkg || need "Debian's packaging tools" dpkg-dev has dpkg-shlibdeps
     ! has dpkg || need "Python 3 with venv" "python3 python3-venv" python3 -c 'import ensurepip'
+    ;;
+  amd64 | arm64) # to build for Linux on that processor
+    triplet=$(sed 's/amd64/x86_64/; s/arm64/aarch64/' <<<"$purpose")-linux-gnu
+    need "a C++ compiler for $purpose" "g++-${triplet/_/-}" has "$triplet-g++"
     ;;
   short) # much of the tests' time is linking DuckDB, which mold halves
     if can_apt && apt-cache show mold >/dev/null 2>&1; then need "the linker mold" mold has mold; fi

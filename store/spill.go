@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -111,6 +112,9 @@ func sweep(parent string) {
 // remove keeps the lock's file for a later sweep, if the folder stays.
 func (s *spill) remove() {
 	if os.RemoveAll(s.dir) == nil {
+		if runtime.GOOS == "windows" { // which removes no file that is open
+			s.lock.Close()
+		}
 		_ = os.Remove(s.lock.Path())
 	}
 	s.lock.Close()

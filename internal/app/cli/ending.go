@@ -94,7 +94,7 @@ func failureOf(err error, signalled bool) (*failure, int) {
 		f.Kind, f.Retryable, f.Message = "interrupted", true, strings.Replace(f.Message, context.Canceled.Error(), "interrupted", 1)
 		return f, exitInterrupted
 	case isClosedPipe(err):
-		f.Kind, f.Message = "closed_pipe", "the program that was reading standard output has closed it"
+		f.Kind, f.Message = "closed_pipe", "the program that was reading the output has closed it"
 		return f, exitClosedPipe
 	}
 	for _, kind := range errorKinds {
@@ -109,10 +109,10 @@ func failureOf(err error, signalled bool) (*failure, int) {
 	return f, exitFailed
 }
 
-// isClosedPipe tells the end of standard output's reader from that of a connection.
+// isClosedPipe tells the end of a pipe's reader from that of a connection.
 func isClosedPipe(err error) bool {
 	written, ok := errors.AsType[*fs.PathError](err)
-	return ok && written.Path == os.Stdout.Name() && slices.Contains(pipeErrors, written.Err)
+	return ok && slices.Contains(pipeErrors, written.Err)
 }
 
 func (g *globals) endingOf(err error) ending {

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -38,7 +39,7 @@ type privateListener struct {
 func listenPrivately() (net.Listener, error) {
 	const longestParent = 64 // as a socket's whole path has about 100 bytes at most
 	parent := os.TempDir()
-	if len(parent) > longestParent || !filepath.IsAbs(parent) {
+	if runtime.GOOS != "windows" && (len(parent) > longestParent || !filepath.IsAbs(parent)) {
 		parent = "/tmp"
 	}
 	folder, err := os.MkdirTemp(parent, "graphferry-")

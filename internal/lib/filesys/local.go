@@ -7,10 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -34,7 +32,7 @@ func (local) Move(_ context.Context, from, to string) error { return os.Rename(f
 func (local) Remove(_ context.Context, name string) error { return unlessAbsent(os.Remove(name)) }
 
 func (local) Extend(_ context.Context, name string, offset int64, mode fs.FileMode, write func(io.Writer) error) (int64, error) {
-	out, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_APPEND, mode)
+	out, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE, mode) // Windows cannot truncate a file that is open to append
 	if err != nil {
 		return 0, err
 	}
@@ -44,7 +42,9 @@ func (local) Extend(_ context.Context, name string, offset int64, mode fs.FileMo
 	if info, statErr := out.Stat(); statErr == nil && info.Size() < offset {
 		err = LostRows(name)
 	} else if err = out.Truncate(offset); err == nil {
-		err = write(buffered)
+		if _, err = out.Seek(offset, io.SeekStart); err == nil {
+			err = write(buffered)
+		}
 	}
 	err = errors.Join(err, buffered.Flush(), syncing.syncs.Wait(), out.Sync())
 	size, seekErr := out.Seek(0, io.SeekEnd)
@@ -66,9 +66,9 @@ func (w *syncingWriter) Write(p []byte) (int, error) {
 }
 
 func (local) Lock(ctx context.Context, name string, work func() error) error {
-	lock := flock.New(name, flock.SetPermissions(0o666))
-	if strings.HasSuffix(name, "/") {
-		lock = flock.New(name, flock.SetFlag(os.O_RDONLY))
+	lock, err := lockOf(name)
+	if err != nil {
+		return err
 	}
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 		return err
