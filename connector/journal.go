@@ -7,11 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"iter"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/graphferry/graphferry/frame"
@@ -29,7 +26,7 @@ type journal struct {
 	at      frame.Cursor
 	pending [][]byte
 
-	file    *os.File
+	file    durable.Log
 	encoder *gob.Encoder
 	dirty   bool
 }
@@ -57,11 +54,7 @@ func (j *journal) open(at frame.Cursor) (err error) {
 	}
 	j.close()
 	j.advance(at)
-	if err := os.MkdirAll(j.dir, durable.SharedFolder); err != nil {
-		return err
-	}
-	if j.file, err = os.OpenFile(filepath.Join(j.dir, claimFile{at.Claim, at.Chunks}.name()), os.O_WRONLY|os.O_CREATE|os.O_TRUNC,
-		durable.SharedFile); err != nil {
+	if j.file, err = durable.CreateLog(durable.Join(j.dir, claimFile{at.Claim, at.Chunks}.name())); err != nil {
 		return err
 	}
 	j.encoder, j.dirty = gob.NewEncoder(j.file), true
@@ -107,10 +100,7 @@ func (j *journal) superseded() bool {
 }
 
 func claimsIn(dir string) (claims []claimFile, err error) {
-	files, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
+	files, err := durable.List(dir)
 	for _, file := range files {
 		var c claimFile
 		if _, other := fmt.Sscanf(file.Name(), claimFormat, &c.claim, &c.start); other == nil {
@@ -130,24 +120,22 @@ func entriesOf(dir string) iter.Seq2[entry, error] {
 			if i+1 < len(claims) {
 				end = claims[i+1].start
 			}
-			err = readEntries(filepath.Join(dir, claims[i].name()), end, emit)
+			path := durable.Join(dir, claims[i].name())
+			err = durable.ReadLog(path, func(file io.Reader) error { return readEntries(path, file, end, emit) })
 		}
 		return err
 	})
 }
 
-func readEntries(path string, end int64, emit func(entry) error) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
+func readEntries(path string, file io.Reader, end int64, emit func(entry) error) error {
 	for decoder := gob.NewDecoder(file); ; {
 		var e entry
 		switch err := decoder.Decode(&e); {
 		// Half an entry is of a chunk that was never written.
 		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), err == nil && e.Chunk >= end:
 			return nil
+		case errors.Is(err, frame.ErrUnavailable):
+			return err
 		case err != nil:
 			return fmt.Errorf("%s is damaged: %w", path, err)
 		}

@@ -4,19 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/lib/durable"
-	"github.com/graphferry/graphferry/internal/lib/filesys"
 )
 
 // Shared is one process's hold on a transfer that several carry out. Rows go straight from the
-// source to the target. The plan, the parts and the rejects are in a folder that all processes see.
+// source to the target. The plan, the parts and the rejects are in a folder that all processes see, which may be in a bucket.
 //
 // The steps are Prepare; CheckPart for each part, if the [Outline] asks for that; Begin; CopyPart
 // for the parts of stage 0; Seal; CopyPart for the others; and Commit, or after a failure Leave.
@@ -85,13 +82,11 @@ func NewShared(folder string, source frame.Source, target frame.Sink, options ..
 	return &Shared{options: options, folder: folder, source: source, target: target}, err
 }
 
-func (s *Shared) path(names ...string) string {
-	return filepath.Join(append([]string{s.folder}, names...)...)
-}
+func (s *Shared) path(names ...string) string { return durable.Join(s.folder, names...) }
 
 // partDir is where all that is known of one part is.
 func partDir(folder string, part int) string {
-	return filepath.Join(folder, partsDir, fmt.Sprint(part/pageParts), fmt.Sprint(part))
+	return durable.Join(folder, partsDir, fmt.Sprint(part/pageParts), fmt.Sprint(part))
 }
 
 func (s *Shared) pagePath(start int) string {
@@ -102,14 +97,11 @@ func (s *Shared) ends() [2]string { return [2]string{s.source.Name(), s.target.T
 
 // alone takes a step while no other process takes one that concerns the whole load.
 func (s *Shared) alone(ctx context.Context, step func() error) error {
-	if err := os.MkdirAll(s.folder, durable.SharedFolder); err != nil {
-		return err
-	}
-	return filesys.Locked(ctx, filesys.Local, s.path("lock"), frame.Errorf(frame.ErrNotFound, "%s is gone", s.folder), step)
+	return durable.Alone(ctx, s.folder, step)
 }
 
 func readSharedPlan(folder string) (*sharedPlan, error) {
-	saved, found, err := durable.Read[sharedPlan](filepath.Join(folder, planFile))
+	saved, found, err := durable.Read[sharedPlan](durable.Join(folder, planFile))
 	switch {
 	case err != nil || !found:
 		return nil, err

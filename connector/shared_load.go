@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/graphferry/graphferry/frame"
@@ -31,7 +29,7 @@ func (s *Shared) whole(ctx context.Context, step func(context.Context, *transfer
 // eachFile reads the file of a name that each part has left, if it has.
 func eachFile[T any](folder string, outline Outline, name string, use func(T)) error {
 	for number := range outline.Parts[0] + outline.Parts[1] {
-		v, _, err := durable.Read[T](filepath.Join(partDir(folder, number), name))
+		v, _, err := durable.Read[T](durable.Join(partDir(folder, number), name))
 		if err != nil {
 			return err
 		}
@@ -164,7 +162,7 @@ func (s *Shared) sumParts(t *transfer, outline Outline) (frame.Tally, error) {
 
 // SharedReport is the report of the shared transfer in a folder, once that has committed.
 func SharedReport(folder string) (report Report, committed bool, err error) {
-	return durable.Read[Report](filepath.Join(folder, reportFile))
+	return durable.Read[Report](durable.Join(folder, reportFile))
 }
 
 // Leave ends a transfer that has failed, and adds to the cause what stands in the target. If it is to
@@ -209,12 +207,12 @@ func SharedRejects(folder string, w io.Writer) error {
 	var dirs []string
 	for number := range saved.Outline.Parts[0] + saved.Outline.Parts[1] {
 		// A journal may be long with keys.
-		if part, copied, _ := durable.Read[copiedPart](filepath.Join(partDir(folder, number), copiedFile)); !copied || part.Headway.Rejected > 0 {
+		if part, copied, _ := durable.Read[copiedPart](durable.Join(partDir(folder, number), copiedFile)); !copied || part.Headway.Rejected > 0 {
 			dirs = append(dirs, partDir(folder, number))
 		}
 	}
 	for _, name := range sealDirs {
-		dirs = append(dirs, filepath.Join(folder, partsDir, name))
+		dirs = append(dirs, durable.Join(folder, partsDir, name))
 	}
 	for _, dir := range dirs {
 		for e, err := range entriesOf(dir) {
@@ -230,4 +228,4 @@ func SharedRejects(folder string, w io.Writer) error {
 }
 
 // ForgetParts removes all but the plan and the report from the folder of a shared transfer that has ended. Its rejects go too.
-func ForgetParts(folder string) error { return os.RemoveAll(filepath.Join(folder, partsDir)) }
+func ForgetParts(folder string) error { return durable.RemoveAll(durable.Join(folder, partsDir)) }

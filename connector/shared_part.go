@@ -5,8 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 
 	"golang.org/x/time/rate"
 
@@ -72,7 +70,7 @@ func (s *Shared) forPart(number int) (*transfer, *sharedPlan, frame.Part, error)
 // Begin refuses any that are not allowed.
 func (s *Shared) CheckPart(ctx context.Context, number int) error {
 	t, _, part, err := s.forPart(number)
-	path := filepath.Join(partDir(s.folder, number), checkedFile)
+	path := durable.Join(partDir(s.folder, number), checkedFile)
 	if err != nil || isThere(path) {
 		return err
 	}
@@ -83,7 +81,7 @@ func (s *Shared) CheckPart(ctx context.Context, number int) error {
 	found, err := t.lookAt(ctx, part)
 	if err == nil && found.rejects > 0 {
 		found.last.Row = nil // which JSON may have no form for
-		err = durable.Share(filepath.Join(filepath.Dir(path), misfitsFile), foundRejects{found.rejects, found.last})
+		err = durable.Share(durable.Join(partDir(s.folder, number), misfitsFile), foundRejects{found.rejects, found.last})
 	}
 	if err != nil {
 		return err
@@ -92,7 +90,7 @@ func (s *Shared) CheckPart(ctx context.Context, number int) error {
 }
 
 func isThere(path string) bool {
-	_, err := os.Stat(path)
+	_, err := durable.Stat(path)
 	return err == nil
 }
 
@@ -148,7 +146,7 @@ type partLoad struct {
 	headway         Headway
 }
 
-func (l *partLoad) path(name string) string { return filepath.Join(l.journal.dir, name) }
+func (l *partLoad) path(name string) string { return durable.Join(l.journal.dir, name) }
 
 // follow turns the transfer's events into headway.
 func (l *partLoad) follow(tell func(Headway)) {
@@ -214,7 +212,7 @@ func (l *partLoad) note(batches []frame.Batch) (err error) {
 		err = l.journal.add(e)
 	}
 	if err == nil && !l.placed && !l.writing {
-		if err = os.Mkdir(l.path(writingFile), durable.SharedFolder); errors.Is(err, fs.ErrExist) {
+		if err = durable.Mark(l.path(writingFile)); errors.Is(err, fs.ErrExist) {
 			return l.cutShort()
 		}
 		l.writing = true

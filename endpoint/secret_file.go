@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/graphferry/graphferry/frame"
@@ -26,6 +27,9 @@ func secretsOf(k kind, text string) []string {
 	}
 	return k.secrets
 }
+
+// SecretsOfBucket names those of a bucket's URL, for [Opener.WithSecrets]. A path has none.
+func SecretsOfBucket(url string) []string { return slices.Clone(secretsOf(kind{}, url)) }
 
 // WithSecrets gives an opener whose Env also finds some variables in files. One that is empty or not set is read from the file
 // that NAME_FILE names, or else from systemd's credential NAME. [Opener.Open] does this for the secrets of its endpoint.

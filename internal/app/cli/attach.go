@@ -7,13 +7,14 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/app/cluster"
+	"github.com/graphferry/graphferry/internal/lib/durable"
+	"github.com/graphferry/graphferry/internal/lib/filesys"
 )
 
 type attachFlags struct {
@@ -93,14 +94,16 @@ func (f *attachFlags) follow(ctx context.Context, c *cluster.Cluster, id string)
 
 // moveRejects takes the rows out of the shared folder, so that a second attach does not add them again.
 func moveRejects(path string, to rejectsFile) error {
-	from, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer from.Close()
-	_, err = io.Copy(to, from)
-	if err := errors.Join(err, to.close()); err != nil {
-		return fmt.Errorf("the rejected rows stay in %s: %w", path, err)
-	}
-	return os.Remove(path)
+	return durable.In(path, func(ctx context.Context, fsys filesys.FS) error {
+		from, err := fsys.Open(ctx, path)
+		if err != nil {
+			return err
+		}
+		defer from.Close()
+		_, err = io.Copy(to, from)
+		if err := errors.Join(err, to.close()); err != nil {
+			return fmt.Errorf("the rejected rows stay in %s: %w", path, err)
+		}
+		return fsys.Remove(ctx, path)
+	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 	"go.temporal.io/api/serviceerror"
 
+	"github.com/graphferry/graphferry/endpoint"
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/app/cluster"
 )
@@ -21,7 +22,8 @@ type clusterFlags struct{ address, queue, shared string }
 func (f *clusterFlags) register(flags *pflag.FlagSet, addressUsage string) {
 	flags.StringVar(&f.address, "temporal", "", addressUsage)
 	flags.StringVar(&f.shared, "shared", "",
-		"the `folder` for plans and rejects, on a disk that all workers see (default $GRAPHFERRY_SHARED, or graphferry/shared in your config folder)")
+		"the `folder` for plans and rejects, on a disk or in a bucket that all workers see "+
+			"(default $GRAPHFERRY_SHARED, or graphferry/shared in your config folder)")
 }
 
 // registerQueue is for the commands that hand out or take work.
@@ -44,7 +46,7 @@ func (f *clusterFlags) dial(ctx context.Context, g *globals, log *slog.Logger) (
 			return nil, err
 		}
 	}
-	if opener, err = opener.WithSecrets("TEMPORAL_API_KEY"); err != nil {
+	if opener, err = opener.WithSecrets(append(endpoint.SecretsOfBucket(shared), "TEMPORAL_API_KEY")...); err != nil {
 		return nil, err
 	}
 	c, err := cluster.Dial(ctx, cluster.Config{Address: f.address, Env: opener.Env, Queue: f.queue, Shared: shared, Log: log})

@@ -34,7 +34,7 @@ type Config struct {
 	Address string
 	Env     func(name string) (string, bool)
 	Queue   string
-	// Shared is the folder that the command and all workers see.
+	// Shared is the folder that the command and all workers see, on a disk or in a bucket.
 	Shared string
 	Log    *slog.Logger
 }
@@ -56,8 +56,12 @@ func Dial(ctx context.Context, config Config) (*Cluster, error) {
 	if err != nil {
 		return nil, frame.Errorf(frame.ErrUsage, "Temporal's configuration: %w", err)
 	}
-	if filesys.IsURL(config.Shared) {
-		return nil, frame.Errorf(frame.ErrUsage, "the shared folder must be on a disk that all workers see, and not in a bucket")
+	variable := func(name string) string {
+		text, _ := config.Env(name)
+		return text
+	}
+	if err := durable.Reach(config.Shared, filesys.Settings{Env: variable}); err != nil {
+		return nil, fmt.Errorf("the shared folder: %w", err)
 	}
 	c := &Cluster{Config: config}
 	c.Address = cmp.Or(c.Address, options.HostPort, client.DefaultHostPort)
@@ -106,15 +110,17 @@ func (c *Cluster) Start(ctx context.Context, r Request) (running bool, err error
 		Patience: r.Patience, DryRun: r.DryRun,
 	})
 	if _, running = errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); running {
-		return true, os.RemoveAll(string(f))
+		return true, durable.RemoveAll(string(f))
 	}
 	return false, c.explain(err)
 }
 
 // unfinished names the run that began the load which the copy's last run has left, if it left one.
 func (c *Cluster) unfinished(r Request) (string, error) {
-	runs, _ := os.ReadDir(string(folderOf(c.Shared, r.ID()))) // there may be none
-	if len(runs) > 0 {
+	runs, err := durable.List(string(folderOf(c.Shared, r.ID())))
+	if err != nil {
+		return "", fmt.Errorf("the shared folder: %w", err)
+	} else if len(runs) > 0 {
 		name := runs[len(runs)-1].Name()
 		f := folderOf(c.Shared, r.ID()+"/"+name)
 		last, err := f.request()

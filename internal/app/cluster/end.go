@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"os"
 
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
@@ -72,11 +71,13 @@ func gatherRejects(f folder, r Request) error {
 	if r.Rejects == "" {
 		return nil
 	}
-	_, err := filesys.Local.Extend(context.Background(), f.rejectsFile(), 0, durable.SharedFile, func(w io.Writer) error {
-		return connector.SharedRejects(f.transfer(r), w)
+	return durable.In(string(f), func(ctx context.Context, fsys filesys.FS) error {
+		size, err := fsys.Extend(ctx, f.rejectsFile(), 0, durable.SharedFile, func(w io.Writer) error {
+			return connector.SharedRejects(f.transfer(r), w)
+		})
+		if err == nil && size == 0 {
+			return fsys.Remove(ctx, f.rejectsFile())
+		}
+		return err
 	})
-	if info, _ := os.Stat(f.rejectsFile()); err == nil && info != nil && info.Size() == 0 {
-		return os.Remove(f.rejectsFile())
-	}
-	return err
 }

@@ -3,41 +3,43 @@ package cluster
 import (
 	"cmp"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/lib/durable"
+	"github.com/graphferry/graphferry/internal/lib/filesys"
 )
 
 // folder is that of one run of a copy: SHARED/ID/RUN.
 type folder string
 
 func folderOf(shared, run string) folder {
-	return folder(filepath.Join(shared, filepath.FromSlash(run)))
+	return folder(durable.Join(shared, run))
 }
 
-func (f folder) requestFile() string { return filepath.Join(string(f), "request.json") }
-func (f folder) outcomeFile() string { return filepath.Join(string(f), "outcome.json") }
-func (f folder) rejectsFile() string { return filepath.Join(string(f), "rejects.jsonl") }
+func (f folder) requestFile() string { return durable.Join(string(f), "request.json") }
+func (f folder) outcomeFile() string { return durable.Join(string(f), "outcome.json") }
+func (f folder) rejectsFile() string { return durable.Join(string(f), "rejects.jsonl") }
 
 func (f folder) failureFile(step string) string {
-	return filepath.Join(string(f), "failures", step+".json")
+	return durable.Join(string(f), "failures", step+".json")
 }
 
 // transfer is the folder of the run's [connector.Shared].
 func (f folder) transfer(r Request) string {
-	return filepath.Join(filepath.Dir(string(f)), cmp.Or(r.Resumes, filepath.Base(string(f))), "transfer")
+	return durable.Join(string(f), "..", cmp.Or(r.Resumes, filepath.Base(string(f))), "transfer")
 }
 
 // errUnshared is safe to tell Temporal, which is the only way to tell anyone.
-var errUnshared = errors.New("does not see the copy's folder: give the command and every worker the same folder on a shared disk, with --shared")
+var errUnshared = errors.New("does not see the copy's folder: " +
+	"give the command and every worker the same folder on a shared disk or in a bucket, with --shared")
 
 func (f folder) request() (Request, error) {
 	r, found, err := durable.Read[Request](f.requestFile())
 	switch {
+	case !found && filesys.Outage(err) != nil:
 	case !found:
 		return r, errors.Join(errUnshared, err)
 	case err == nil && r.Format != requestFormat:
@@ -47,7 +49,7 @@ func (f folder) request() (Request, error) {
 }
 
 func (f folder) ended() bool {
-	_, err := os.Stat(f.outcomeFile())
+	_, err := durable.Stat(f.outcomeFile())
 	return err == nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	enums "go.temporal.io/api/enums/v1"
@@ -15,6 +14,7 @@ import (
 	"github.com/graphferry/graphferry/connector"
 	"github.com/graphferry/graphferry/frame"
 	"github.com/graphferry/graphferry/internal/lib/durable"
+	"github.com/graphferry/graphferry/internal/lib/filesys"
 )
 
 // view is a copy at one moment.
@@ -173,8 +173,10 @@ func (f *follower) result(ctx context.Context, id string) (Result, error) {
 		return Result{}, fmt.Errorf("the copy has ended, and nothing was cleaned up: %w", err)
 	}
 	result := Result{Request: f.request, Report: o.Report, Preview: o.Preview}
-	if _, none := os.Stat(f.folder.rejectsFile()); none == nil {
+	if _, none := durable.Stat(f.folder.rejectsFile()); none == nil {
 		result.RejectsFile = f.folder.rejectsFile()
+	} else if err == nil {
+		err = filesys.Outage(none)
 	}
 	if o.Failure != nil {
 		err = o.Failure
