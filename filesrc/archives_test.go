@@ -52,15 +52,15 @@ func TestArchives(t *testing.T) {
 		"no such file":          {mac, "/c.csv", "there is no file or folder x.zip/c.csv"},
 		"a path that leaves it": {archiveOf("a.csv", one, "in/../../b.csv", two), "", "path leads out of it"},
 		"an absolute path":      {archiveOf(`C:\b.csv`, two), "", "path leads out of it"},
-		"a name twice":          {archiveOf("a.csv", one, "a.csv", two), "", "two files of the name"},
-		"a file as a folder":    {archiveOf("a.csv", one, "a.csv/b.csv", two), "", "two files of the name"},
-		"a link":                {claiming(link), "", "t.csv (no ordinary file)"},
+		"a name twice":          {archiveOf("a.csv", one, "a.csv", two), "", "two files named"},
+		"a file as a folder":    {archiveOf("a.csv", one, "a.csv/b.csv", two), "", "two files named"},
+		"a link":                {claiming(link), "", "t.csv (not a regular file)"},
 		"a bomb":                {claiming(zip.FileHeader{UncompressedSize64: 1 << 40}), "", "expands to more than 256 MiB"},
 		"more than it says":     {claiming(zip.FileHeader{UncompressedSize64: 2}), "", "damaged"},
 		"a wrong checksum":      {claiming(zip.FileHeader{UncompressedSize64: 4, CRC32: 1}), "", "checksum"},
 		"locked":                {claiming(zip.FileHeader{UncompressedSize64: 4, Flags: 1}), "", "locked with a password"},
 		"another method":        {claiming(zip.FileHeader{UncompressedSize64: 4, Method: 9}), "", "Deflate64"},
-		"cut short":             {mac[:100], "", "no zip archive"},
+		"cut short":             {mac[:100], "", "not a zip archive"},
 	} {
 		folder(t, "x.zip", tc.archive)
 		got := read(t, filesrc.Config{Path: "x.zip" + tc.path})

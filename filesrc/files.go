@@ -146,9 +146,9 @@ func Open(config Config) (_ *Files, err error) {
 	case config.Gzip && config.Zstd:
 		return nil, frame.Errorf(frame.ErrUsage, "choose one of the options gzip and zstd")
 	case !slices.Contains([]string{"", "point", "comma"}, config.Decimal):
-		return nil, frame.Errorf(frame.ErrUsage, "the option decimal is point or comma")
+		return nil, frame.Errorf(frame.ErrUsage, "the option decimal must be point or comma")
 	case !slices.Contains([]string{"", "dmy", "mdy"}, config.Dates):
-		return nil, frame.Errorf(frame.ErrUsage, "the option dates is dmy or mdy")
+		return nil, frame.Errorf(frame.ErrUsage, "the option dates must be dmy or mdy")
 	case d == '"' || d == '\r' || d == '\n' || d == utf8.RuneError || !utf8.ValidRune(d):
 		return nil, frame.Errorf(frame.ErrUsage, "%q cannot be a delimiter", d)
 	}

@@ -140,7 +140,7 @@ func (j judge) date(name string, p *cellProfile, asked bool) (verdict, error) {
 	case p.short.found() && !asked && !strings.ContainsAny(p.short.text, "/- "): // as version 1.2.10 is
 		return asText, nil
 	case p.short.found():
-		return asText, settle(p.short, "its year has two digits. With an order, such years are read as 1969 to 2068")
+		return asText, settle(p.short, "its year has two digits. With the option dates, such years are read as 1969 to 2068")
 	case at < 0 && p.ordered.found() && j.order < 0:
 		return asText, settle(p.ordered, "it may have the day or the month first")
 	case at < 0:

@@ -139,7 +139,7 @@ func mayMatchIn(pattern, dir string) bool {
 // glob lists the data files that match a pattern, and notes what else does.
 func (l *listing) glob(ctx context.Context, pattern string) error {
 	if !doublestar.ValidatePattern(pattern) {
-		return frame.Errorf(frame.ErrUsage, "%s is no pattern: a bracket or brace is not closed", l.show(pattern))
+		return frame.Errorf(frame.ErrUsage, "%s is not a valid pattern: a bracket or brace is not closed", l.show(pattern))
 	}
 	entries, err := filesys.Walk(ctx, l.fsys, l.dir, func(dir string) bool { return !isHidden(dir) && mayMatchIn(pattern, dir) })
 	if errors.Is(err, fs.ErrNotExist) {
@@ -185,13 +185,13 @@ func whyLeftOut(e filesys.Entry) string {
 	case isHidden(e.Path):
 		return " (hidden)"
 	case e.Info == nil:
-		return " (a link to nothing)"
+		return " (a broken link)"
 	case e.IsDir() && e.Linked:
 		return " (a link to a folder)"
 	case e.IsDir():
 		return " (a folder)"
 	case !e.IsFile():
-		return " (no ordinary file)"
+		return " (not a regular file)"
 	case workbook.Foreign(e.Path) != "":
 		return " (save it as .xlsx)"
 	}

@@ -102,7 +102,7 @@ func (r *partReader) readText() error {
 		}
 		chunk, places, rejectBytes = frame.Chunk{}, make([][2]int64, 0, len(places)), 0
 	}
-	return frame.Errorf(frame.ErrConflict, "%s ends sooner than it did: run the transfer again", r.file.Shown)
+	return frame.Errorf(frame.ErrConflict, "%s has become shorter while it was being read: run the transfer again", r.file.Shown)
 }
 
 // misfit is the error for a record that was read into fields, of which one is wrong.
@@ -115,7 +115,7 @@ func (r *partReader) reject(rec *record, fields frame.Fields, row kit.Row, err e
 	if errors.Is(err, scalar.ErrAmbiguous) {
 		reject.Reason += ": write " + r.option("dates=dmy") + " or dates=mdy"
 	} else if errors.Is(err, scalar.ErrNoKey) {
-		reject.Reason += ": to have keys of text, load all the files into a new target, with the option type.COLUMN=text"
+		reject.Reason += ": to make the keys text, load all the files into a new target, with the option type.COLUMN=text"
 	}
 	if !errors.As(err, new(misfit)) {
 		if reject.Text = strings.Clone(rec.raw); !utf8.ValidString(rec.raw) {

@@ -39,7 +39,7 @@ func TestWhatIsLeftOutIsNamed(t *testing.T) {
 	folder(t, "in/a.csv", "n\n1\n", "in/b.jsonl", `{"n": 2}`, "in/book.docx", "PK", "in/c/part-0.csv", "n\n3\n", "in/c/deep/rest.zip", "PK",
 		"in/_old/a.csv", "n\n4\n", "in/.d.csv", "n\n5\n", "in/c/_SUCCESS", "", "in/.DS_Store", "")
 	must(t, os.Symlink("nowhere.csv", "in/gone.csv"), os.Symlink("..", "in/c/up"), syscall.Mkfifo("in/pipe.csv", 0o600))
-	const odd = "in/gone.csv (a link to nothing), in/pipe.csv (no ordinary file)"
+	const odd = "in/gone.csv (a broken link), in/pipe.csv (not a regular file)"
 	for _, tc := range []struct {
 		config        filesrc.Config
 		rows, leftOut string

@@ -44,7 +44,7 @@ func (s *Files) readRejects(ctx context.Context, tables []table) (*rejectsFile, 
 			seen[shape], err = r.add(shape, line.Member("input").Present())
 		}
 		if err != nil {
-			return nil, frame.Errorf(frame.ErrData, "%s is not as a rejected row is written: %w", r.file.origin(0, rows), err)
+			return nil, frame.Errorf(frame.ErrData, "%s is not in the format of a rejected row: %w", r.file.origin(0, rows), err)
 		}
 	}
 	if rows == 0 {

@@ -200,10 +200,12 @@ func (s *Files) arrangeFile(ctx context.Context, d *destination, plan frame.Plan
 	case err != nil:
 		return err
 	case len(plan.Frames) != 1 && d.format != XLSX:
-		return frame.Errorf(frame.ErrUsage, "a file or pipe holds one frame, and there are %d: select one, or write a folder, as %s:FOLDER",
+		return frame.Errorf(frame.ErrUsage,
+			"a file or pipe holds one table, label or relationship type, and there are %d: select one, or write a folder, as %s:FOLDER",
 			len(plan.Frames), d.format)
 	case listed:
-		return frame.Errorf(frame.ErrExists, "%s is one of the frames of its folder: write to that, as %s:FOLDER", s.config.Path, d.format)
+		return frame.Errorf(frame.ErrExists, "%s belongs to a folder that graphferry wrote: write to the whole folder, as %s:FOLDER",
+			s.config.Path, d.format)
 	case plan.Mode == frame.Create:
 		return s.refuseIfThere(ctx, s.path, "%s is there already: write to another file. To overwrite it, add --mode replace", s.config.Path)
 	}

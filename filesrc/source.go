@@ -33,7 +33,7 @@ func (s *Files) Frames(ctx context.Context, sel frame.Selection) ([]frame.Frame,
 	for _, pick := range picks {
 		if pick.EndsOnly || len(pick.AnyLabel)+len(pick.NoLabel)+len(pick.Hidden) > 0 || sel.Sample > 0 && pick.Frame.Kind == frame.Edge {
 			return nil, frame.Errorf(frame.ErrUnsupported,
-				"files give the vertices and edges of a frame whole, and %q would be cut: copy them to a store first", pick.Frame.Name)
+				"only some of the rows of %q are selected, but a graph's files can only be read whole: copy them to a store first", pick.Frame.Name)
 		}
 		frames = append(frames, pick.Frame)
 	}
@@ -145,7 +145,7 @@ func (s *Files) find(ctx context.Context, tables []table, request frame.Request)
 	matched := request.Files != "" && isFolder
 	if matched {
 		if !filepath.IsLocal(request.Files) {
-			return table{}, frame.Errorf(frame.ErrUnsupported, "\"files\" is a pattern within the folder that is read")
+			return table{}, frame.Errorf(frame.ErrUnsupported, "\"files\" must be a pattern within the folder that is read")
 		}
 		if tables, err = s.matching(ctx, s.path, s.config.Path, filepath.ToSlash(filepath.Clean(request.Files))); err != nil {
 			return table{}, err

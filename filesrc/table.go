@@ -59,7 +59,7 @@ func (s *Files) tables(ctx context.Context) ([]table, error) {
 	case info.IsDir():
 		return s.folder(ctx)
 	case !info.Mode().IsRegular():
-		return nil, frame.Errorf(frame.ErrUnsupported, "%s is no ordinary file, and no pipe: save its text to a file", shown)
+		return nil, frame.Errorf(frame.ErrUnsupported, "%s is neither a regular file nor a pipe: save its text to a file", shown)
 	}
 	return s.single(ctx)
 }
@@ -210,7 +210,7 @@ func (l *listing) inDelta(f file) error {
 func (t table) check() error {
 	for _, f := range t.files {
 		if first := t.files[0]; f.Format.family() != first.Format.family() {
-			return frame.Errorf(frame.ErrUsage, "%s and %s would both be parts of %q: choose one format, as in %s:FOLDER",
+			return frame.Errorf(frame.ErrUsage, "%s and %s would both belong to table %q: choose one format, as in %s:FOLDER",
 				first.Shown, f.Shown, t.name, f.Format)
 		}
 	}

@@ -150,7 +150,7 @@ func (f *Folder) withFiles(ctx context.Context, words []string, dir string, dept
 				more, err = fileWords(text)
 			}
 			if depth == 8 {
-				err = errors.New("it names itself")
+				err = errors.New("it includes itself")
 			} else if err == nil {
 				more, err = f.withFiles(ctx, more, dir, depth+1)
 			}
@@ -202,7 +202,7 @@ func parseArguments(words []string) (d dialect, groups []group, err error) {
 		case isGroup && len(values) > 0:
 			groups = append(groups, groupsOf(flag == "relationships", m[2], values)...)
 		case len(values) == 0 || m[2] != "" || !d.set(flag, values[0]):
-			return d, nil, fmt.Errorf("graphferry cannot honour %s", strings.Join(append([]string{"--" + flag}, values...), "="))
+			return d, nil, fmt.Errorf("graphferry does not support %s", strings.Join(append([]string{"--" + flag}, values...), "="))
 		}
 	}
 	if !slices.ContainsFunc(groups, func(g group) bool { return !g.edges }) {
@@ -287,7 +287,7 @@ func (f *Folder) matching(ctx context.Context, pattern string) (files []string, 
 	case files != nil:
 		return files, nil
 	case badPattern != nil:
-		return nil, fmt.Errorf("%s is no file, and no regular expression that graphferry can read (%w)", name, badPattern)
+		return nil, fmt.Errorf("%s is neither a file nor a regular expression that graphferry can read (%w)", name, badPattern)
 	}
-	return nil, cmp.Or(ctx.Err(), frame.Errorf(frame.ErrNotFound, "the import names %s, and no file is so named", pattern))
+	return nil, cmp.Or(ctx.Err(), frame.Errorf(frame.ErrNotFound, "the import names %s, but there is no such file", pattern))
 }

@@ -60,7 +60,7 @@ func (f *Folder) discover(ctx context.Context) (c contents, err error) {
 		return c, frame.Errorf(frame.ErrNotFound, "%s has no CSV file for the importer, and no %s or %s. It has %s",
 			f.Dir, argumentsFile, ScriptFile, cmp.Or(kit.Some(leftOut), "nothing"))
 	} else if leftOut != nil {
-		c.notes = append(c.notes, "these files are no part of the import, and are left out: "+kit.Some(leftOut))
+		c.notes = append(c.notes, "these files are not part of the import, and are left out: "+kit.Some(leftOut))
 	}
 	return c, nil
 }

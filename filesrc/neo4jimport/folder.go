@@ -63,8 +63,8 @@ func Open(c Config) (_ *Folder, err error) {
 	case filesys.IsWeb(c.Dir) && !filesys.IsArchive(filesys.Shown(c.Dir)):
 		return nil, frame.Errorf(frame.ErrUsage, "a web address is one file, so an import folder there must be a .zip")
 	case c.Database != "" && (!databaseName.MatchString(c.Database) || strings.HasPrefix(c.Database, "system")):
-		return nil, frame.Errorf(frame.ErrUsage, "Neo4j has no database named %q: a name has 3 to 63 letters, digits, dots and dashes, "+
-			`starts with a letter but not with "system", and ends with a letter or digit`, c.Database)
+		return nil, frame.Errorf(frame.ErrUsage, "a Neo4j database cannot be named %q: "+
+			"a name has 3 to 63 letters, digits, dots and dashes, starts with a letter but not with \"system\", and ends with a letter or digit", c.Database)
 	}
 	f := &Folder{Config: c}
 	f.fsys, f.Dir, err = filesys.Settings{Env: c.Env, TempDir: c.TempDir, Anonymous: c.Anonymous}.Locate(c.Dir)
@@ -143,7 +143,7 @@ func (f *Folder) manifest(ctx context.Context) (m manifest, err error) {
 	}
 	for _, p := range m.Frames {
 		if !frameDir.MatchString(p.Dir) { // which a replace would remove
-			return m, frame.Errorf(frame.ErrData, "%s is damaged: %q is no folder of a frame", f.path(manifestFile), p.Dir)
+			return m, frame.Errorf(frame.ErrData, "%s is damaged: %q is not a valid folder for nodes or relationships", f.path(manifestFile), p.Dir)
 		}
 	}
 	return m, err

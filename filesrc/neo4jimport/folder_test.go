@@ -195,7 +195,7 @@ func TestRefusals(t *testing.T) {
 		frametest.Fails(t, err, frame.ErrUsage, name)
 	}
 	checked := frame.Plan{Mode: frame.Create, Spooled: true}
-	frametest.Fails(t, write(t, folderWith(t, nil), frame.Plan{Mode: frame.Create}, frametest.Movies()), frame.ErrUsage, "spool")
+	frametest.Fails(t, write(t, folderWith(t, nil), frame.Plan{Mode: frame.Create}, frametest.Movies()), frame.ErrUsage, "needs a temporary store")
 	frametest.Fails(t, write(t, folderWith(t, map[string]string{ScriptFile: "mine"}), checked, frametest.Movies()), frame.ErrExists, ScriptFile)
 	frametest.Fails(t, write(t, folderWith(t, nil), checked, frametest.Graph{frametest.Vertices("A", props{"id": 1, "size (m)": 2})}),
 		frame.ErrUnsupported, "size (m)")

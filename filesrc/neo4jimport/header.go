@@ -94,7 +94,7 @@ func parseColumn(text string, d dialect) (c column, err error) {
 	}
 	for _, option := range slices.Sorted(maps.Keys(c.options)) {
 		if !slices.Contains([]string{"id-type", "label", "timezone", "crs", "srid"}, option) {
-			err = fmt.Errorf("has the option %s, which cannot be honoured", option)
+			err = fmt.Errorf("has the option %s, which is not supported", option)
 		}
 	}
 	return c, err

@@ -67,10 +67,10 @@ func (in *input) parseHeader() error {
 	case edges && in.declared == frame.Vertex:
 		return errors.New("it is given as --nodes, and its header is that of relationships")
 	case !edges && in.declared != frame.Edge && counts[typeColumn] > 0:
-		return errors.New("a header of nodes has no :TYPE")
+		return errors.New("a header of nodes cannot have :TYPE")
 	case (edges || in.declared == frame.Edge) &&
 		(counts[startColumn] != 1 || counts[endColumn] != 1 || counts[typeColumn] > 1 || counts[idColumn]+counts[labelColumn] > 0):
-		return errors.New("a header of relationships has one :START_ID, one :END_ID, one :TYPE at most, and no :ID or :LABEL")
+		return errors.New("a header of relationships must have one :START_ID, one :END_ID, one :TYPE at most, and no :ID or :LABEL")
 	}
 	return nil
 }

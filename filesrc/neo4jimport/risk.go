@@ -16,7 +16,7 @@ const listSeparator = '\x1f'
 // risk adds, to what Neo4j cannot hold, what its CSV cannot say.
 func risk(c frame.Column) (frame.Risk, bool) {
 	if c.Role == frame.Zone {
-		return frame.Risk{Kind: "offset", Reason: "has no form for an offset with seconds", Count: neo4jfit.Counter(hasSeconds)}, true
+		return frame.Risk{Kind: "offset", Reason: "cannot express an offset with seconds", Count: neo4jfit.Counter(hasSeconds)}, true
 	}
 	r, numeric := neo4jfit.Risk(c)
 	if c.Role != frame.Value || c.Type.Depth == 0 && c.Type.Base != frame.Bytes {
@@ -28,7 +28,7 @@ func risk(c frame.Column) (frame.Risk, bool) {
 	}
 	return frame.Risk{
 		Kind: "list", Count: neo4jfit.Counter(changes),
-		Reason: `has no form for an empty list, empty bytes, [""], or an item that holds U+001F or that Neo4j cannot hold`,
+		Reason: `cannot express an empty list, empty bytes, [""], or an item that holds U+001F or that Neo4j cannot hold`,
 	}, true
 }
 

@@ -34,7 +34,7 @@ type shell struct {
 func (f *Folder) scriptWords(ctx context.Context, text string) (words []string, dir string, err error) {
 	script, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
-		return nil, "", fmt.Errorf("it is no shell script: %w", err)
+		return nil, "", fmt.Errorf("it is not a shell script: %w", err)
 	}
 	var calls []*syntax.CallExpr
 	for node := range syntax.Preorder(script) {
@@ -43,7 +43,7 @@ func (f *Folder) scriptWords(ctx context.Context, text string) (words []string, 
 		}
 	}
 	if len(calls) != 1 {
-		return nil, "", fmt.Errorf("it has %d neo4j-admin import commands, and one can be read", len(calls))
+		return nil, "", fmt.Errorf("it has %d neo4j-admin import commands, but must have exactly one", len(calls))
 	}
 	s := &shell{Folder: f, ctx: ctx, dir: f.Dir, variables: map[string]expand.Variable{}, unknown: map[string]bool{}}
 	s.followUpTo(script, calls[0])

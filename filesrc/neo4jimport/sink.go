@@ -49,7 +49,8 @@ func (f *Folder) Fit(ctx context.Context, plan frame.Plan) (frame.Plan, error) {
 	if err != nil {
 		return plan, err
 	} else if !plan.Spooled {
-		return plan, frame.Errorf(frame.ErrUsage, "an import folder's ids and ends are checked in a spool: add connector.Spool(store.Spool())")
+		return plan, frame.Errorf(frame.ErrUsage,
+			"an import folder needs a temporary store to check ids and relationships: add connector.Spool(store.Spool())")
 	}
 	var expected manifest
 	for _, fr := range plan.Frames {
@@ -87,7 +88,7 @@ func (f *Folder) ownManifest(ctx context.Context) (manifest, error) {
 		} else if _, missing := f.fsys.Stat(ctx, f.path(name)); filesys.Failed(f.fsys, missing) {
 			err = missing
 		} else if missing == nil {
-			err = frame.Errorf(frame.ErrExists, "%s is not graphferry's, and would be overwritten: choose another folder", f.path(name))
+			err = frame.Errorf(frame.ErrExists, "%s was not written by graphferry, and would be overwritten: choose another folder", f.path(name))
 		}
 	}
 	return m, err

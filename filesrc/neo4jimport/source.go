@@ -19,7 +19,7 @@ import (
 // Frames describes the selected frames, with exact counts. It reads every file once.
 func (f *Folder) Frames(ctx context.Context, sel frame.Selection) (frames []frame.Frame, err error) {
 	unsupported := frame.Errorf(frame.ErrUnsupported,
-		"an import folder is read by whole frames and properties: for anything finer, copy it to a store first")
+		"only whole labels, relationship types and properties can be selected from an import folder: for anything finer, copy it to a store first")
 	if sel.Namespace != "" || sel.Query.Text != "" || len(sel.Where) > 0 || sel.Sample > 0 {
 		return nil, unsupported
 	}

@@ -121,7 +121,7 @@ func inZone(text string, wall time.Time, base frame.Base, offset string, zone *t
 		fixed, _ := zoneNamed(offset) // as any offset is
 		if t = value.WallClock(wall, fixed); named {
 			if t = t.In(zone); !value.WallClock(t, time.UTC).Equal(wall) {
-				return nil, fmt.Errorf("%s has an offset that its zone has not at that time", value.Brief(text))
+				return nil, fmt.Errorf("%s has an offset that its zone does not have at that time", value.Brief(text))
 			}
 		}
 	}

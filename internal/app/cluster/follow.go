@@ -138,7 +138,7 @@ func (f *follower) show(v view) {
 		f.once(notice)
 	}
 	if v.busy.Retries > 0 {
-		f.once("A part is being tried again: its worker's log says why")
+		f.once("A task is being tried again: its worker's log says why")
 	}
 	if v.Phase == checking && f.phase != checking {
 		f.handle(connector.Checking{})

@@ -71,7 +71,7 @@ func (all *sessions) connect(ctx context.Context, s *session, run string) error 
 	}
 	if all.opener.IsStore(r.Target) {
 		return frame.Errorf(frame.ErrUnsupported,
-			"one process writes a store: run graphferry serve on it and copy to its xgt:// address, or copy without --temporal")
+			"only one process at a time can write to a store: run graphferry serve on it and copy to its xgt:// address, or copy without --temporal")
 	}
 	access := endpoint.Write
 	if r.DryRun {

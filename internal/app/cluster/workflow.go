@@ -122,7 +122,7 @@ func (c *course) advance(ctx workflow.Context) (err error) {
 		err = c.eachPart(ctx, activities.CheckPart, all, false)
 	case beginning:
 		if err = once(activities.Begin, nil); err == nil && c.Lossy {
-			err = frame.Errorf(frame.ErrLoss, "the target would change a value, which the source no longer has")
+			err = frame.Errorf(frame.ErrLoss, "the target would have changed a value, but a second look at the source did not find it: run the copy again")
 		}
 	case copyingVertices:
 		err = c.eachPart(ctx, activities.CopyPart, vertices, c.Outline.InOrder[0])

@@ -25,7 +25,8 @@ type Settings struct {
 
 // Remote finds the place of a URL. Package remote sets it, so that only the programs which import that link the clouds' libraries.
 var Remote = func(_ Settings, written string) (FS, error) {
-	return nil, frame.Errorf(frame.ErrUnsupported, "%s is no path on this machine, and this program reaches no bucket or web address", Shown(written))
+	return nil, frame.Errorf(frame.ErrUnsupported, "%s is not a path on this machine, and this program has no support for buckets or web addresses",
+		Shown(written))
 }
 
 // Locate is [Settings.Locate] with the defaults.
@@ -102,7 +103,7 @@ func Name(written string) (string, error) {
 			within = "index"
 		}
 	case Shown(written) != written:
-		return "", frame.Errorf(frame.ErrUsage, "the URL of a bucket takes no key or signature: set those in the environment, or use --env-file. "+
+		return "", frame.Errorf(frame.ErrUsage, "the URL of a bucket cannot have a key or signature: set those in the environment, or use --env-file. "+
 			"A signed URL is read as it was given, with https://")
 	case strings.ContainsAny(host, ":*?[{ ") || strings.Trim(host, ".") == "":
 		return "", frame.Errorf(frame.ErrUsage, "the URL is not of the form %s://bucket/path", scheme)

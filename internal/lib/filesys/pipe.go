@@ -57,7 +57,7 @@ func (s Settings) pipe(written, name string) (FS, string, error) {
 		case !s.Target && slices.Contains(standardInputs, written):
 			standard, name = os.Stdin, stdinName
 		default:
-			return nil, "", frame.Errorf(frame.ErrUsage, "%s goes the other way: write - for standard input or output", written)
+			return nil, "", frame.Errorf(frame.ErrUsage, "%s cannot be used in this direction: write - for standard input or output", written)
 		}
 	}
 	if s.Target {

@@ -105,7 +105,7 @@ func (*archive) explain(file File, name string, err error) error {
 	} else if errors.Is(err, errGrowth) || errors.As(err, new(refusal)) {
 		return frame.Errorf(frame.ErrData, "%s is refused, as %w", name, err)
 	}
-	return frame.Errorf(frame.ErrData, "%s is cut short, damaged or no zip archive: %s", name, err.Error())
+	return frame.Errorf(frame.ErrData, "%s is cut short, damaged or not a zip archive: %s", name, err.Error())
 }
 
 func (a *archive) Stat(ctx context.Context, name string) (fs.FileInfo, error) {
@@ -170,7 +170,7 @@ func (m *member) unpack(ctx context.Context, w io.Writer) error {
 	const encrypted = 1
 	switch {
 	case !m.info.Kind.IsRegular():
-		return refusal("it is no ordinary file")
+		return refusal("it is not a regular file")
 	case m.packed.Flags&encrypted != 0:
 		return refusal("it is locked with a password: unpack it first")
 	case m.packed.Method != zip.Store && m.packed.Method != zip.Deflate:

@@ -111,7 +111,7 @@ func (d *directory) add(packed *zip.File) error {
 	if d.members > maxMembers {
 		return errTooMany
 	} else if at.packed != nil || at.within != nil {
-		return refusal(fmt.Sprintf("it has two files of the name %q", name))
+		return refusal(fmt.Sprintf("it has two files named %q", name))
 	}
 	at.packed = packed
 	at.info = Info{Path: name, Bytes: int64(packed.UncompressedSize64), Tag: fmt.Sprintf("%08x", packed.CRC32)}
