@@ -97,7 +97,7 @@ func (s *Files) sheetRemovals(ctx context.Context, plan frame.Plan) (removals []
 	case isAboutContent(err) && plan.Force:
 		return nil, nil
 	case isAboutContent(err):
-		return nil, frame.Errorf(frame.ErrConflict, "there is no telling what a replace would delete: %s. To replace it all the same, add --force", err)
+		return nil, frame.Errorf(frame.ErrConflict, "graphferry cannot tell what a replace would delete: %s. To replace it all the same, add --force", err)
 	case err == nil && len(others) > 0 && !plan.Force:
 		return nil, frame.Errorf(frame.ErrConflict, "a workbook is replaced whole, and %s has sheets that the copy does not bring back: %s. "+
 			"Write to another file, or add --force to delete them", s.shown(), kit.Some(others))

@@ -184,7 +184,7 @@ func (to *receiver) setKey(e *element, which int, written string) {
 
 func (to *receiver) badID(e *element, which int, id string, cause error) error {
 	if _, known := to.reader.homes[digestOf(id)]; e.edge && !known {
-		return fmt.Errorf("its %s is no node of the file", []string{"source", "target"}[which])
+		return fmt.Errorf("its %s is not a node of the file", []string{"source", "target"}[which])
 	}
 	return fmt.Errorf("%s: %w", to.keys[which].columns[0], cmp.Or(cause, errors.New("the id does not spell a key")))
 }

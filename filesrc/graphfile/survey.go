@@ -77,7 +77,7 @@ type groupKey struct {
 	ends [2]int32
 }
 
-// nowhere is the group of an end that is no node of the file.
+// nowhere is the group of an end that is not a node of the file.
 const nowhere = -1
 
 type group struct {

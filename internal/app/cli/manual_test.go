@@ -3,7 +3,6 @@ package cli
 import (
 	"flag"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -12,12 +11,6 @@ import (
 )
 
 var updatePages = flag.Bool("update", false, "write the commands' real output into the manual's pages")
-
-// unchecked are the pages whose commands are not run.
-var unchecked = []string{
-	"docs/buckets.md",
-	"docs/speed.md",
-}
 
 // TestManual runs the commands that each page shows. docs/development.md says how.
 func TestManual(t *testing.T) {
@@ -32,12 +25,9 @@ func TestManual(t *testing.T) {
 	manual := pages.Manual{Root: root, NewRoot: NewRoot, Update: *updatePages}
 	for _, page := range append(names, "README.md") {
 		t.Run(strings.TrimSuffix(strings.TrimPrefix(page, "docs/"), ".md"), func(t *testing.T) {
-			switch {
-			case slices.Contains(unchecked, page):
-				t.Skip("its commands are not run")
-			case page == "docs/commands.md": // the examples of --help, which follow no order
+			if page == "docs/commands.md" { // the examples of --help, which follow no order
 				manual.Parse(t, page)
-			default:
+			} else {
 				manual.Run(t, page)
 			}
 		})

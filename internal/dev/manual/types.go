@@ -58,7 +58,7 @@ func backends(ctx context.Context) []backend {
 		if d.ColumnType == nil {
 			continue
 		}
-		note := fmt.Sprintf("The dialect %s. Text that is a whole key is %s.", code(d.Name), code(d.ColumnType(frame.Text.Type(), 1)))
+		note := fmt.Sprintf("The dialect %s. A text column that is the whole key has the type %s.", code(d.Name), code(d.ColumnType(frame.Text.Type(), 1)))
 		all = append(all, backend{d.Traits.Name, note, d.Traits, []form{named("Column", func(t frame.Type) string { return d.ColumnType(t, 0) })}})
 	}
 	return all
@@ -67,7 +67,8 @@ func backends(ctx context.Context) []backend {
 func typeTables(ctx context.Context) (string, error) {
 	p := newPage("Type tables")
 	p.block("What each target makes of each [type](types.md). A copy in which a value would change is [refused](copying.md#losses),\n" +
-		"unless `--allow-loss` names that kind of loss. In a SQL database, a type that it lacks is exact text: see [SQL types](sql-types.md#writing).")
+		"unless `--allow-loss` names that kind of loss. " +
+		"If a SQL database lacks a type, its values are stored as exact text: see [SQL types](sql-types.md#writing).")
 	all, err := samples()
 	if err != nil {
 		return "", err

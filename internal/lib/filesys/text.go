@@ -29,16 +29,16 @@ const (
 
 // The limits of what is unpacked.
 const (
-	// An archive or a Zstandard file may grow to so many times its size, or else to so many bytes.
-	maxGrowth, harmlessBytes = 500, 256 << 20
+	// MaxGrowth is how many times its size an archive, a workbook or a Zstandard file may grow to. Any may grow to HarmlessBytes.
+	MaxGrowth, HarmlessBytes = 500, 256 << 20
 	// maxWindow is the memory that Zstandard may need, which is also what its own command allows unasked.
 	maxWindow = 128 << 20
 )
 
-func growsTooMuch(packed, plain uint64) bool { return plain > max(harmlessBytes, maxGrowth*packed) }
+func growsTooMuch(packed, plain uint64) bool { return plain > max(HarmlessBytes, MaxGrowth*packed) }
 
 var errGrowth = fmt.Errorf("it expands to more than %d MiB, and to over %d times its size: if that is right, unpack it first",
-	harmlessBytes>>20, maxGrowth)
+	HarmlessBytes>>20, MaxGrowth)
 
 // CutPacking takes the extension of any packing off a name.
 func CutPacking(name string) (bare string, packing Packing) {

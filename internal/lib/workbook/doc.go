@@ -4,6 +4,8 @@
 // and their streams of rows do not say which numbers are dates.
 package workbook
 
+import "github.com/graphferry/graphferry/internal/lib/filesys"
+
 // The limits of a sheet, as Excel has them.
 const (
 	MaxRows    = 1 << 20
@@ -15,7 +17,7 @@ const (
 // The limits of what is read.
 const (
 	// A workbook may expand to so many times its size, or else to so many bytes.
-	maxGrowth, harmlessBytes = 500, 256 << 20
+	maxGrowth, harmlessBytes = filesys.MaxGrowth, filesys.HarmlessBytes
 	// maxIndexBytes is for the parts that are kept whole: the archive's directory, and the lists of sheets and properties.
 	maxIndexBytes = 16 << 20
 	maxCellBytes  = 4 << 20

@@ -60,7 +60,7 @@ func identify(from io.ReaderAt) error {
 	case bytes.HasPrefix(start, []byte("\xff\xfe")) || !bytes.ContainsFunc(start, isBinary):
 		return plainText
 	}
-	return errors.New("it is no zip archive, as a workbook is")
+	return errors.New("it is not a zip archive, as a workbook is")
 }
 
 func isBinary(r rune) bool { return r < '\t' || r > '\r' && r < ' ' }
