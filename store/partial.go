@@ -154,7 +154,7 @@ func (m *merger) noteBare(fields frame.Fields) error {
 	}
 	count, err := m.Count(m.t.Staged + " s WHERE " + bare)
 	if count > 0 {
-		m.Notes = append(m.Notes, fmt.Sprintf("%d of the vertices of %q have just a key: no row of this load describes them", count, f.Name))
+		m.Notes = append(m.Notes, fmt.Sprintf("vertices of %q that have only a key, as no row of this load describes them: %d", f.Name, count))
 	}
 	return err
 }

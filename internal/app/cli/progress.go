@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 
@@ -140,7 +141,11 @@ func tryingAgain(outage error, pause time.Duration) string {
 }
 
 func (p *progress) plan(plan frame.Plan, now time.Time) {
-	p.say("Copying %s", estimate(plan.Frames))
+	amount := estimate(plan.Frames)
+	if slices.ContainsFunc(plan.Frames, func(f frame.Frame) bool { return f.Partial && f.Rows > 0 }) {
+		amount += ", before any with the same key merge"
+	}
+	p.say("Copying %s", amount)
 	if p.verbose {
 		p.log.sayAll(describeFrames(plan.Frames))
 	}

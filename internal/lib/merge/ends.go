@@ -125,7 +125,7 @@ func (p *Publication) settleEnds(targets []*Target) error {
 			}
 		}
 		if created := p.Tally[vertices].Produced - before; created > 0 {
-			p.Notes = append(p.Notes, fmt.Sprintf("%d of the vertices of %q have just a key: only edges named them", created, vertices))
+			p.Notes = append(p.Notes, fmt.Sprintf("vertices of %q that have only a key, as only edges named them: %d", vertices, created))
 		}
 	}
 	return nil
