@@ -32,6 +32,7 @@ setup: ## Install all that the tests and benchmarks need
 
 build: ## Build bin/graphferry
 	@scripts/setup.sh build
+	@echo "Compiling graphferry. The first time, that downloads its libraries and takes a few minutes."
 	go build -ldflags '-X github.com/graphferry/graphferry/internal/app/cli.version=$(VERSION)' -o bin/graphferry ./cmd/graphferry
 
 demo: build ## Copy a real graph out of a real Neo4j, query it and rank it
