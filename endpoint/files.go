@@ -35,7 +35,7 @@ var filesKind = kind{
 	},
 	open: func(_ context.Context, o Opener, spec Spec, access Access) (Endpoint, error) {
 		config, options := splitFiles(spec.Text)
-		config.Env, config.TempDir, config.Target = o.env, o.TempDir, access != Read
+		config.Env, config.TempDir, config.Target, config.Written = o.env, o.TempDir, access != Read, options
 		if config.Format == "" && filesys.IsStandard(config.Path) {
 			return Endpoint{}, frame.Errorf(frame.ErrUsage, "a pipe needs a format: write it as csv:-, or with tsv:, json:, jsonl: or parquet:")
 		}

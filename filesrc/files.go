@@ -75,6 +75,8 @@ type Config struct {
 	// Path is a file, a folder, or for reading a pattern such as "logs/**/*.jsonl". It may be in a zip archive
 	// or a bucket, or be a web address or a pipe. Standard input and output are "-".
 	Path string
+	// Written has the options below as the user wrote them, such as "dates=dmy", so that advice to add one repeats the others.
+	Written []string
 	// Target says that the path is to be written, which a pipe has to be told.
 	Target bool
 	// Format is that of a folder to write, or of a file whose name does not tell.
@@ -187,6 +189,7 @@ func (s *Files) shown() string {
 
 // option shows how to write an option on the endpoint.
 func (s *Files) option(setting string) string {
+	setting = strings.Join(append(slices.Clip(s.config.Written), setting), "&")
 	if filesys.IsStandard(s.config.Path) {
 		return "'" + string(s.config.Format) + ":" + s.config.Path + "?" + setting + "'"
 	}

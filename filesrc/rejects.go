@@ -102,7 +102,8 @@ func (r *rejectsFile) frames(err error) ([]frame.Frame, error) {
 		frames[i], err = r.readable(frames[i], false)
 	}
 	if len(r.inputs) > 0 {
-		frames[0] = frames[0].Note("%s also has rows of a model's inputs, which are not loaded now: load it once more, with --model", r.file.Shown)
+		frames[0] = frames[0].Note("%s also has lines that need --model, which this command leaves out. "+
+			"Unless you have done so, load those with --model, as edges may need their vertices. Load each kind only once", r.file.Shown)
 	}
 	return frames, err
 }
@@ -113,7 +114,8 @@ func (r *rejectsFile) input(name string) (frame.Frame, error) {
 		return f, kit.Unknown("input in "+r.file.Shown, name, frame.Names(r.inputs))
 	}
 	if len(r.shapes) > 0 && name == r.inputs[0].Name {
-		f = f.Note("%s also has vertices or edges that the target rejected, which are not loaded now: load it once more, without --model", r.file.Shown)
+		f = f.Note("%s also has lines that need no model, which this command leaves out. "+
+			"Unless you have done so, load it once more, without --model. Load each kind only once", r.file.Shown)
 	}
 	return r.readable(f, true)
 }

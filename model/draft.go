@@ -25,9 +25,12 @@ func Draft(ctx context.Context, source frame.Source, sel frame.Selection) (strin
 	if err != nil {
 		return "", err
 	}
+	if len(frames) == 0 {
+		return "", frame.Errorf(frame.ErrNotFound, "the source has no tables: if they are in another schema, name it with --source-namespace")
+	}
 	d := &drafter{tables: slices.DeleteFunc(frames, func(f frame.Frame) bool { return f.Kind != frame.Table }), labels: map[string]string{}}
 	if len(d.tables) == 0 {
-		return "", frame.Errorf(frame.ErrNotFound, "there are no plain tables to draft a model of: a graph can be copied as it is")
+		return "", frame.Errorf(frame.ErrNotFound, "the source is a graph already, so it needs no model: copy it as it is")
 	}
 	exports := map[string]*export{}
 	if records, loose := source.(frame.RecordSource); loose {
@@ -215,6 +218,7 @@ func (d *drafter) vertex(t frame.Frame, name string, properties []string) {
 	case len(t.Key) == 0:
 		key := kit.Naming{IgnoreCase: true}.Distinct([]string{"file", "row"}, properties...)
 		d.line("        key: {%s: $file, %s: $row} # no column looks like a key, so each row is a vertex", key[0], key[1])
+		d.line("        # If a column tells the rows apart, write key: [COLUMN] above, and take it out of the properties.")
 	case d.guessed:
 		d.line("        key: %s # a guess: rows that share it merge", fieldList(t.Key))
 	default:

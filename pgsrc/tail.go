@@ -63,7 +63,7 @@ func (t *tail) Close() {
 // inUse makes an outage of a slot that is taken, as it is for a moment after its reader has ended.
 func inUse(err error) error {
 	if said, ok := errors.AsType[*dialect.Error](err); ok && said.State == "55006" {
-		return frame.Errorf(frame.ErrUnavailable, "%s", said.Message)
+		return frame.Errorf(frame.ErrUnavailable, "the stream is still running, so stop its copy or its server first (PostgreSQL says: %s)", said.Message)
 	}
 	return err
 }

@@ -291,6 +291,6 @@ func TestServedStreamsOutliveARestart(t *testing.T) {
 	ask(0, "stream show --json", `"state": "stopped"`, `"lag": 200`, `"messages": 400`, `"rejected": 8`)
 	ask(0, "stream start jobs", "running")
 	holds(588)
-	ask(0, "stream drop jobs", "Its rows stay")
+	ask(0, "stream drop jobs", "What it loaded stays")
 	ask(0, "stream show", "no streams")
 }

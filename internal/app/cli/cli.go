@@ -75,6 +75,7 @@ func (g *globals) root() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	g.register(root)
+	root.SetFlagErrorFunc(suggestFlag)
 	addCommands(root, "Move data", copyCommand(g), verifyCommand(g), modelCommand(g), dropCommand(g))
 	addCommands(root, "Look at a graph", inspectCommand(g), queryCommand(g), analyzeCommand(g), translateCommand(g), sampleCommand(g))
 	addCommands(root, "Run a server", serveCommand(g), streamCommand(g), embedCommand(g))
@@ -96,7 +97,7 @@ func arguments(names ...string) cobra.PositionalArgs {
 		}
 		advice := ""
 		if len(args) > len(names) {
-			advice = ". Put quotes around one that has a space or a * in it"
+			advice = ". Put quotes around one that has a space or a * in it. To read several files, name their folder"
 		}
 		return fmt.Errorf("%s takes %s, and got %s%s", commandName(cmd), strings.Join(names, " and "), english.Plural(len(args), "argument", ""), advice)
 	}

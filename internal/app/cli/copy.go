@@ -132,8 +132,9 @@ func (f *copyFlags) copy(ctx context.Context, source frame.Source, target frame.
 		options = append(options, connector.Rejects(rejects, f.selection.request.MaxRejects))
 	}
 	progress := f.startProgress()
-	handle, hint := f.withModelHint(progress.handle, target, sourceText)
-	defer hint()
+	handle, hint := f.withHints(progress.handle, target, sourceText)
+	summarized := false
+	defer func() { hint(!summarized) }()
 	end := sync.OnceValue(func() error {
 		progress.stop()
 		return rejects.close()
@@ -143,6 +144,7 @@ func (f *copyFlags) copy(ctx context.Context, source frame.Source, target frame.
 		if err := end(); err != nil {
 			return err
 		}
+		summarized = true
 		return f.printReport(report)
 	}
 	if _, err := connector.Copy(ctx, source, target, append(options, connector.Progress(handle), connector.Tell(tell))...); err != nil {

@@ -79,7 +79,7 @@ func (g *globals) printFrames(frames []frame.Frame, namespaces []string, format 
 	}
 	lines := append(describeFrames(frames), "In all: "+extent(frames)+".")
 	if len(namespaces) > 1 {
-		lines = append(lines, "Namespaces, for --namespace: "+printable(kit.Some(namespaces))+".")
+		lines = append(lines, "Other schemas or graphs are read with --source-namespace. There are: "+printable(kit.Some(namespaces))+".")
 	}
 	return printLines(g.out, lines...)
 }

@@ -73,6 +73,9 @@ func (f *modelFlags) draft(ctx context.Context, text string) error {
 		if err == nil {
 			_, err = io.WriteString(f.out, drafted)
 		}
+		if err == nil && !strings.Contains(drafted, "edges:") {
+			f.log.say("The draft has no relationships, as no column was found to refer to a key. `graphferry help model` shows how to add them.")
+		}
 		return err
 	})
 }

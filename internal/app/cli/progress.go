@@ -143,7 +143,7 @@ func tryingAgain(outage error, pause time.Duration) string {
 func (p *progress) plan(plan frame.Plan, now time.Time) {
 	amount := estimate(plan.Frames)
 	if slices.ContainsFunc(plan.Frames, func(f frame.Frame) bool { return f.Partial && f.Rows > 0 }) {
-		amount += ", before any with the same key merge"
+		amount += ", counted before duplicates are merged"
 	}
 	p.say("Copying %s", amount)
 	if p.verbose {

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -46,7 +47,7 @@ func (f *servedStreamFlags) drop(cmd *cobra.Command, args []string) (err error) 
 	}
 	f.out.hold(map[string][]string{"dropped": append([]string{name}, removed...)})
 	removed = append([]string{"the stream " + name}, removed...)
-	f.log.say(fmt.Sprintf("Dropped %s. Its rows stay%s.", english.WordSeries(removed, "and"), warning))
+	f.log.say(fmt.Sprintf("Dropped %s. What it loaded stays%s.", english.WordSeries(removed, "and"), warning))
 	return nil
 }
 
@@ -67,7 +68,9 @@ func (g *globals) dropSlot(ctx context.Context, name string, db journal.Database
 
 func (f *servedStreamFlags) dropOnServer(ctx context.Context, name string) error {
 	client, _, err := f.dialServer(ctx, f.server)
-	if err != nil {
+	if errors.Is(err, frame.ErrUnavailable) {
+		return fmt.Errorf("%w\nIf graphferry copy ran the stream, and not a server, add that command's --target, and for a database its --source", err)
+	} else if err != nil {
 		return err
 	}
 	defer client.Close()

@@ -70,7 +70,7 @@ func verdictLines(verdict connector.Verdict) []string {
 		case d.Source == "":
 			texts = append(texts, printable("Extra:   "+d.Target))
 		default:
-			texts = append(texts, printable("Changed: "+d.Source), printable("     to: "+d.Target))
+			texts = append(texts, printable("In the source: "+d.Source), printable("In the target: "+d.Target))
 		}
 	}
 	for _, text := range verdict.Indexes {

@@ -41,7 +41,7 @@ func TestLDBC(t *testing.T) {
 	empty.Must(t, "MATCH (p:Person {id: 8796093022220}) SET p.firstName = 'José'", nil)
 	empty.Must(t, "MATCH (p:Place {id: 0})-[r:IS_PART_OF]->(), (other:Place {id: 1}) DELETE r CREATE (p)-[:IS_PART_OF]->(other)", nil)
 	exits(t, 4, []string{"verify", original, empty.URL(), "--index", "Person=firstName"},
-		`Changed: (:Person {firstName: "Jose", id: 8796093022220})`, `to: (:Person {firstName: "José", id: 8796093022220})`,
+		`In the source: (:Person {firstName: "Jose", id: 8796093022220})`, `In the target: (:Person {firstName: "José", id: 8796093022220})`,
 		"Extra:   (:Place:country {id: 0})-[:IS_PART_OF]->(:Place:country {id: 1})", "Index: the index on Person(firstName) is missing",
 		"the target lacks 2 rows of the source, and has 2")
 }

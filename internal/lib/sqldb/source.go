@@ -155,6 +155,8 @@ func (s session) findTable(c *catalog, name string) (table, error) {
 		unknown := kit.Unknown("table", name, c.names())
 		if hides, _ := s.hidesTables(c.schema); hides {
 			return table{}, fmt.Errorf("%w; this login sees only the tables that it has a privilege on", unknown)
+		} else if len(c.names()) == 0 {
+			return table{}, fmt.Errorf("%w in this schema. Name another with --source-namespace", unknown)
 		}
 		return table{}, unknown
 	}

@@ -272,6 +272,9 @@ func (c *checker) use(v *ast.Variable, s *scope) {
 // Suggest is the end of a message about an unknown name: the nearest known one, or nothing.
 func Suggest(name string, known []string) string {
 	if near, ok := kit.Nearest(name, known); ok && len(name) > 2 {
+		if strings.ContainsAny(near, " -") { // which a query has to write so
+			near = "`" + near + "`"
+		}
 		return fmt.Sprintf(": did you mean %s?", near)
 	}
 	return ""
