@@ -29,8 +29,10 @@ const (
 
 // The limits of what is unpacked.
 const (
-	// MaxGrowth is how many times its size an archive, a workbook or a Zstandard file may grow to. Any may grow to HarmlessBytes.
-	MaxGrowth, HarmlessBytes = 500, 256 << 20
+	// MaxGrowth is how many times its size an archive, a workbook or a Zstandard file may grow to.
+	MaxGrowth = 500
+	// HarmlessBytes is the size that any of them may grow to.
+	HarmlessBytes = 256 << 20
 	// maxWindow is the memory that Zstandard may need, which is also what its own command allows unasked.
 	maxWindow = 128 << 20
 )
