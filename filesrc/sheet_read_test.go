@@ -177,7 +177,7 @@ func TestWhichSheetsAreTables(t *testing.T) {
 		{filesrc.Config{Path: "months"}, tables(), "m {n: 1}\nm {n: 2}\nonly CSV, TSV, JSON, JSON Lines, Parquet or .xlsx files are read, " +
 			"so these are left out: months/x.ods (save it as .xlsx)"},
 		{filesrc.Config{Path: "clash"}, tables(), "a_Data {n: 1}\nb_Data {n: 2}"},
-		{filesrc.Config{Path: "mixed"}, tables(), "mixed/bad.xlsx is text, and no workbook"},
+		{filesrc.Config{Path: "mixed"}, tables(), "mixed/bad.xlsx is text, and not a workbook"},
 		{filesrc.Config{Path: "mixed"}, tables("p", "q"), "p {n: 1}\nq {n: 3, year: 2025}\nthese workbooks are left out"},
 	} {
 		if got := all(t, tc.config, tc.sel); !strings.HasPrefix(got, tc.want) {

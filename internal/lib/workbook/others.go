@@ -23,7 +23,7 @@ var (
 	openDocument = otherFormat{"an OpenDocument spreadsheet (.ods)", saveAs}
 	numbers      = otherFormat{"a spreadsheet of Apple's Numbers", "export it from there as .xlsx"}
 	webPage      = otherFormat{"a web page (HTML)", "if it has the table, " + saveAs + ". If it asks for a login, fetch the file again"}
-	plainText    = otherFormat{"text, and no workbook", "if it is CSV, write csv: before its name"}
+	plainText    = otherFormat{"text, and not a workbook", "if it is CSV, write csv: before its name"}
 	locked       = otherFormat{"locked with a password", "open it in Excel, and save a copy without one"}
 	otherArchive = otherFormat{"a zip archive that has no workbook in it", "see that it is the right file"}
 	emptyFile    = otherFormat{"empty", "fetch or save it again"}

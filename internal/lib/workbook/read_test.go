@@ -252,7 +252,7 @@ func TestOtherFormatsAreNamed(t *testing.T) {
 		"a zip archive that has no workbook":             books.Book{"people.csv": ""}.Zipped(),
 		"a web page (HTML)":                              "\r\n<!DOCTYPE html><table>",
 		"an XML file":                                    `<?xml version="1.0"?><Workbook/>`,
-		"text, and no workbook: if it is CSV, write csv": "id,name\n1,Zoë\n",
+		"text, and not a workbook: if it is CSV, write csv": "id,name\n1,Zoë\n",
 		"empty": "",
 	} {
 		_, err := Open(t.Context(), fileOf(content))
