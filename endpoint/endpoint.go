@@ -76,8 +76,10 @@ func (o Opener) env(name string) string {
 func (o Opener) lookUp(name string) (string, bool) {
 	if o.Env == nil {
 		return os.LookupEnv(name)
+	} else if text, set := o.Env(name); set {
+		return text, true
 	}
-	return o.Env(name)
+	return "", false
 }
 
 // Endpoint is an open back end.

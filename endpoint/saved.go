@@ -94,7 +94,7 @@ func (o Opener) OpenNamed(ctx context.Context, name string, access Access) (Endp
 	if known := o.Saved.Names(); !slices.Contains(known, name) {
 		// The text is not repeated, as it may be a URL with a password.
 		return Endpoint{}, frame.Errorf(frame.ErrNotFound,
-			"the server has no such endpoint, which is a source or target named in its --config file. It has %q", known)
+			"the server has no such endpoint, which is a source or target named in its configuration file. It has %q", known)
 	}
 	return o.Open(ctx, "@"+name, access)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -73,6 +74,25 @@ func TestWhatIsRolledBackIsTriedAgain(t *testing.T) {
 		if b.calls[method] < 2 {
 			t.Errorf("%s met no conflict", method)
 		}
+	}
+}
+
+func TestAFrameThatAnEarlierAttemptCreatesLateIsTheLoadsOwn(t *testing.T) {
+	var attempts atomic.Int32
+	late := func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
+		if create, is := request.(*xgtpb.CreateFrameRequest); is && strings.HasSuffix(create.GetName(), "__Person") {
+			if attempts.Add(1) == 1 {
+				return nil, xgtwire.Errorf(xgtpb.ErrorCodeEnum_CONNECTION_ERROR, "the connection was cut")
+			} else if _, err := handle(ctx, request); err != nil { // as the first attempt lands only now
+				return nil, err
+			}
+		}
+		return handle(ctx, request)
+	}
+	client := connect(t, func(c *server.Config) { c.Options = append(c.Options, grpc.ChainUnaryInterceptor(late)) })
+	copyInto(t, client, frametest.Movies(), connector.Namespace("films"))
+	if people, err := client.Count(t.Context(), "films", "Person"); err != nil || people == 0 || attempts.Load() != 2 {
+		t.Errorf("got %d people after %d attempts, and %v", people, attempts.Load(), err)
 	}
 }
 

@@ -31,7 +31,11 @@ func (l *load) mark(ctx context.Context) error {
 			return err
 		}
 		l.marked = true
-		return l.client.CreateFrame(ctx, l.plan.Namespace, frame.Frame{Name: l.markName(), Kind: frame.Table, Columns: catalogTable.Columns[:1]})
+		err := l.client.CreateFrame(ctx, l.plan.Namespace, frame.Frame{Name: l.markName(), Kind: frame.Table, Columns: catalogTable.Columns[:1]})
+		if errors.Is(err, frame.ErrExists) { // the server was still at an earlier attempt
+			return nil
+		}
+		return err
 	})
 }
 

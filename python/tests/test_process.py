@@ -162,7 +162,7 @@ def test_what_cannot_be_opened_says_why(here, monkeypatch):
         (graphferry.NotFoundError, "no store at", "graph.duckdb", {"read_only": True}),
         (graphferry.UsageError, "at least 32MiB", "graph.duckdb", {"memory": "lots"}),
         (graphferry.Error, "logins.txt", "graph.duckdb", {"env_file": "logins.txt"}),
-        (TypeError, "takes no login", "graph.duckdb", {"password": "secret"}),
+        (TypeError, "needs no login", "graph.duckdb", {"password": "secret"}),
         (TypeError, "address of a server", "store:4367", {"memory": "1GB"}),
     ]:
         with pytest.raises(kind, match=words):

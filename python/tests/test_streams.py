@@ -18,7 +18,7 @@ def test_a_stream_from_creation_to_its_drop(start):
         assert (preview.lag, len(preview.messages), ferry.streams()) == (9, 3, [])
         assert ferry.preview_stream("jobs", "kafka", "@jobs", start=datetime.now()).lag == 0
 
-        with pytest.raises(graphferry.NotFoundError, match="only the names"):
+        with pytest.raises(graphferry.NotFoundError, match="named in its configuration"):
             ferry.create_stream("jobs", needed("KAFKA"), MODEL)
         assert ferry.create_stream("jobs", "kafka", MODEL, batch_wait=timedelta(milliseconds=10)).state == "stopped"
         with pytest.raises(graphferry.ExistsError):

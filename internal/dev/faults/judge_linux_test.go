@@ -130,6 +130,8 @@ func (r *run) finish(ended result) outcome {
 		return landed
 	case !untouched && r.target.noResume && r.mode == frame.Append:
 		return stated
+	case r.target.noResume && r.mode == frame.Append && strings.Contains(ended.stderr, "may have been stored"): // and was not, as a user would find
+		again = append(again, "--afresh")
 	case r.target.noResume && r.mode == frame.Create && (ended.code == -1 || admits.MatchString(ended.stderr)):
 		again = append(again, "--mode", "replace")
 	}
