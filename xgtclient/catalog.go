@@ -60,10 +60,8 @@ func (c *Client) record(ctx context.Context, namespace string, frames []frame.Fr
 		return nil
 	}
 	if _, err := c.lookUp(ctx, namespace, CatalogFrame); err != nil {
-		if err := c.CreateFrame(ctx, namespace, catalogTable); err != nil {
-			if _, still := c.lookUp(ctx, namespace, CatalogFrame); still != nil { // unless another client was quicker
-				return err
-			}
+		if err := c.unlessThere(ctx, namespace, CatalogFrame, c.CreateFrame(ctx, namespace, catalogTable)); err != nil {
+			return err
 		}
 	}
 	builder := kit.NewBuilder(c.config.Allocator, catalogTable)

@@ -83,6 +83,16 @@ func (c *Client) CreateFrame(ctx context.Context, namespace string, f frame.Fram
 	return err
 }
 
+// unlessThere forgives a failure to create a frame if that is there, as another client or an earlier attempt may have been quicker.
+func (c *Client) unlessThere(ctx context.Context, namespace, name string, failure error) error {
+	if failure != nil {
+		if _, err := c.lookUp(ctx, namespace, name); err == nil {
+			return nil
+		}
+	}
+	return failure
+}
+
 // DropFrames drops those of the frames that are there, together. Edge frames must go with or before their ends.
 func (c *Client) DropFrames(ctx context.Context, namespace string, names ...string) error {
 	if len(names) == 0 {

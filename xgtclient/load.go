@@ -140,9 +140,9 @@ func (l *load) create(ctx context.Context, f frame.Frame) error {
 			}
 		}
 		err := l.client.CreateFrame(ctx, l.plan.Namespace, onWire(f))
-		if tried && errors.Is(err, frame.ErrExists) { // the server was still at the earlier attempt
-			return nil
-		} else if !tried && (err == nil || unanswered(ctx, err)) {
+		if tried {
+			return l.client.unlessThere(ctx, l.plan.Namespace, f.Name, err)
+		} else if err == nil || unanswered(ctx, err) {
 			l.created = append(l.created, f.Name)
 		}
 		return err

@@ -32,10 +32,7 @@ func (l *load) mark(ctx context.Context) error {
 		}
 		l.marked = true
 		err := l.client.CreateFrame(ctx, l.plan.Namespace, frame.Frame{Name: l.markName(), Kind: frame.Table, Columns: catalogTable.Columns[:1]})
-		if errors.Is(err, frame.ErrExists) { // the server was still at an earlier attempt
-			return nil
-		}
-		return err
+		return l.client.unlessThere(ctx, l.plan.Namespace, l.markName(), err)
 	})
 }
 

@@ -10,6 +10,9 @@ import (
 
 var signalNames = map[os.Signal]string{os.Interrupt: "SIGINT", syscall.SIGTERM: "SIGTERM"}
 
+// printPatience is how long a process that is to end at once may take to print its result, as to a pipe that nobody reads.
+const printPatience = 5 * time.Second
+
 // untilSignalled gives a context that the first Ctrl-C or SIGTERM ends. A second does not wait for the clean-up, but still tells how far the run got.
 func (g *globals) untilSignalled() (_ context.Context, stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
@@ -25,7 +28,7 @@ func (g *globals) untilSignalled() (_ context.Context, stop func()) {
 				break
 			}
 		}
-		signal.Stop(signals) // a third ends even a process that cannot print
+		time.AfterFunc(printPatience, func() { os.Exit(exitInterrupted) })
 		os.Exit(g.end(context.Canceled))
 	}()
 	return ctx, cancel
