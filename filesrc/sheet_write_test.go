@@ -176,7 +176,7 @@ func TestAnEditedWorkbookGivesWhatItShows(t *testing.T) {
 func TestAReplaceKeepsOtherSheetsUnlessForced(t *testing.T) {
 	graph, replace := frametest.Graph{frametest.Table("t", props{"n": 1})}, connector.Mode(frame.Replace)
 	for want, content := range map[string]string{
-		`sheets that the copy does not bring back: "mine"`:         books.Of("t", books.Rows("n"), "hidden mine", books.Rows("x")).Zipped(),
+		`sheets that the copy does not bring back: "mine"`:          books.Of("t", books.Rows("n"), "hidden mine", books.Rows("x")).Zipped(),
 		"cannot tell what a replace would delete: out.xlsx is text": "a,b\n",
 	} {
 		folder(t, "out.xlsx", content)

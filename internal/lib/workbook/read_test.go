@@ -245,13 +245,13 @@ func TestOtherFormatsAreNamed(t *testing.T) {
 	binary := one("1").With("_rels/.rels", "workbook.xml", "workbook.bin")
 	binary["xl/workbook.bin"] = "\x83\x01"
 	for want, content := range map[string]string{
-		"an Excel 97-2003 workbook (.xls): open it":      compound("Workbook"),
-		"locked with a password: open it":                compound("EncryptedPackage"),
-		"a binary Excel workbook (.xlsb)":                binary.Zipped(),
-		"an OpenDocument spreadsheet (.ods)":             books.Book{"mimetype": "", "content.xml": ""}.Zipped(),
-		"a zip archive that has no workbook":             books.Book{"people.csv": ""}.Zipped(),
-		"a web page (HTML)":                              "\r\n<!DOCTYPE html><table>",
-		"an XML file":                                    `<?xml version="1.0"?><Workbook/>`,
+		"an Excel 97-2003 workbook (.xls): open it":         compound("Workbook"),
+		"locked with a password: open it":                   compound("EncryptedPackage"),
+		"a binary Excel workbook (.xlsb)":                   binary.Zipped(),
+		"an OpenDocument spreadsheet (.ods)":                books.Book{"mimetype": "", "content.xml": ""}.Zipped(),
+		"a zip archive that has no workbook":                books.Book{"people.csv": ""}.Zipped(),
+		"a web page (HTML)":                                 "\r\n<!DOCTYPE html><table>",
+		"an XML file":                                       `<?xml version="1.0"?><Workbook/>`,
 		"text, and not a workbook: if it is CSV, write csv": "id,name\n1,Zoë\n",
 		"empty": "",
 	} {
