@@ -147,7 +147,7 @@ func (l *load) copyPiece(ctx context.Context, w io.Writer, name string, size int
 		_, err = io.CopyN(w, piece, size)
 	}
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, io.EOF) {
-		return frame.Errorf(frame.ErrConflict, "%s has lost rows that were written to it: start afresh", name)
+		return filesys.LostRows(name)
 	}
 	return errors.Join(err, ctx.Err())
 }
